@@ -1,0 +1,164 @@
+// Package warehouse is the narrow seam between Assay and a SQL engine.
+//
+// Users meet only [Warehouse], as a field of a target. The rest is what an engine implements: a
+// [Dialect] that turns operations into statements without connecting, and a [DB] that runs them.
+// Package warehousetest checks an implementation.
+package warehouse
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/assay-pipeline/assay/internal/sqltype"
+)
+
+// Warehouse says how to reach an engine. Making one connects to nothing and cannot fail.
+type Warehouse interface {
+	Dialect() Dialect
+	Open(ctx context.Context, opts OpenOptions) (DB, error)
+}
+
+// OpenOptions describes the work a DB is opened for.
+type OpenOptions struct {
+	// Threads is how many nodes run at once. It is a hint: a node may hold several connections.
+	Threads int
+	// Catalog is the target's catalog, or empty.
+	Catalog string
+	// NoCreate makes a database that does not exist yet open as an empty one that is never saved.
+	NoCreate bool
+	// Notify, when set, tells the user why opening takes long.
+	Notify func(message string)
+}
+
+// ErrNoCredentials is wrapped by Open when nothing says where or as whom to connect.
+var ErrNoCredentials = errors.New("no credentials")
+
+// DB is an open warehouse. It is safe for concurrent use.
+type DB interface {
+	// Conn returns a connection with no state from earlier use. The label names the node it serves.
+	Conn(ctx context.Context, label string) (Conn, error)
+	// Location tells a person where the data is. It holds no secret.
+	Location() string
+	Close() error
+}
+
+// Conn is one session, used by one goroutine at a time. Cancelling a context stops its statement.
+// An engine's refusal is returned as an [*Error].
+type Conn interface {
+	// Exec runs one statement, never twice. After an error it may or may not have taken effect.
+	Exec(ctx context.Context, statement string) error
+	Query(ctx context.Context, query string) (Rows, error)
+	// Describe returns the columns of a query without running it.
+	Describe(ctx context.Context, query string) ([]Column, error)
+	// List returns what a schema holds. A missing schema is not an error; any other doubt is.
+	List(ctx context.Context, catalog, schema string) (Listing, error)
+	// History returns the mark that [Annotations.History] left on a table, or "".
+	History(ctx context.Context, table Name) (string, error)
+	// Inspect reads as much of a relation's present annotations as the dialect needs for op.Have.
+	// It sends no statement when the dialect needs none.
+	Inspect(ctx context.Context, op Annotate) (Annotations, error)
+	// Version returns a value that changes whenever a table's rows do, or "" if there is none.
+	Version(ctx context.Context, table Name) (string, error)
+	// Load creates or replaces a scratch table and fills it, holding few rows at a time.
+	// The sequence may reuse its slice, and its error is returned as it is.
+	Load(ctx context.Context, scratch Name, columns []Column, rows iter.Seq2[[]any, error]) error
+	// Close rolls back an open transaction.
+	Close() error
+}
+
+// Rows is a query's result. Values are nil, string, int64, float64, bool, time.Time in UTC or
+// []byte. Decimals, integers too large for an int64 and all other types arrive as text.
+type Rows interface {
+	Columns() []Column
+	// Next returns a row that the caller may keep, or io.EOF after the last.
+	Next() ([]any, error)
+	Close() error
+}
+
+// Dialect writes an engine's SQL. Its methods are pure.
+type Dialect interface {
+	// Engine is "duckdb" or "databricks".
+	Engine() string
+	// Features says what works in a catalog.
+	Features(catalog string) Features
+	Ident(name string) string
+	// Literal spells one of the values that [Rows] lists; a time.Time becomes a timestamp.
+	Literal(value any) string
+	Relation(name Name) string
+	TypeName(t Type) string
+	// CTE binds an alias to a query that the optimizer should see through: "alias as (query)".
+	CTE(alias, query string) string
+	// ReadFiles returns a query over the CSV or Parquet files that a path or glob names.
+	ReadFiles(path string) (string, error)
+	// Scratch names a working table for a relation. One that outlives its connection lies in the
+	// relation's schema and has a name that ends in "__assay_" and the purpose.
+	Scratch(of Name, purpose string) Name
+	// Statements returns what carries out an operation, possibly nothing. Without transactions,
+	// at most one of them changes the rows that readers see.
+	Statements(op Op) ([]string, error)
+}
+
+// Features is what differs between engines in ways that change a plan.
+type Features struct {
+	// Transactions: "begin", "commit" and "rollback" work, and cover changes to the catalog.
+	Transactions bool
+	// OneCatalog: catalog names are ignored.
+	OneCatalog bool
+	// OneProcess: while a DB is open, no other process can write to it.
+	OneProcess bool
+	// RenamesDuplicates: a subquery's second column x comes out as x_1 instead of failing.
+	RenamesDuplicates bool
+	// BackslashEscapes: a backslash escapes in strings, "x" is a string, and `x` is a name.
+	BackslashEscapes bool
+
+	MaterializedViews bool
+	// Governance: grants, tags and informational keys exist.
+	Governance bool
+}
+
+// Name is a relation's place, unquoted. An empty catalog is the connection's own.
+type Name struct{ Catalog, Schema, Table string }
+
+// String joins the parts for a message.
+func (n Name) String() string {
+	if n.Catalog == "" {
+		return n.Schema + "." + n.Table
+	}
+	return n.Catalog + "." + n.Schema + "." + n.Table
+}
+
+// Kind is what a relation is to the engine.
+type Kind string
+
+// The kinds. Foreign is any other that an engine lists; Assay never replaces one.
+const (
+	Table            Kind = "table"
+	View             Kind = "view"
+	MaterializedView Kind = "materialized view"
+	MetricView       Kind = "metric view"
+	Foreign          Kind = "foreign relation"
+)
+
+// Listing is the content of one schema.
+type Listing struct {
+	Exists bool
+	// Kinds is keyed by relation name in lower case.
+	Kinds map[string]Kind
+}
+
+// Column is a result column. From an engine, Type.SQL is always set.
+type Column = sqltype.Column
+
+// Type is a column's type.
+type Type = sqltype.Type
+
+// Error is an engine's refusal of a statement.
+type Error struct {
+	// Message is short: no stack trace and no copy of the statement.
+	Message string
+	// Line is the line of the statement or described query at fault, from 1, or 0 if unknown.
+	Line int
+}
+
+func (e *Error) Error() string { return e.Message }
