@@ -89,8 +89,9 @@ type Dialect interface {
 	TypeName(t Type) string
 	// CTE binds an alias to a query that the optimizer should see through: "alias as (query)".
 	CTE(alias, query string) string
-	// ReadFiles returns a query over the CSV or Parquet files that a path or glob names.
-	ReadFiles(path string) (string, error)
+	// ReadFiles returns a query over the CSV or Parquet files that a path or glob names, reading
+	// CSV columns as declared. An engine that reads no local files returns an error.
+	ReadFiles(path string, declared []Column) (string, error)
 	// Scratch names a working table for a relation. One that outlives its connection lies in the
 	// relation's schema and has a name that ends in "__assay_" and the purpose.
 	Scratch(of Name, purpose string) Name

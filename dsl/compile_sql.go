@@ -1,0 +1,125 @@
+package dsl
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/internal/sqlscan"
+)
+
+// write returns a text for this target. The node is nil for a project's own hooks.
+func (c *compiler) write(n *dag.Node, t text) (string, bool) {
+	subject := c.project.name
+	if n != nil {
+		subject = n.ID
+	}
+	return guarded(c, t.site, subject, func() string {
+		switch {
+		case t.make != nil:
+			return t.make(Env{c, n})
+		case t.file != "":
+			content, err := fs.ReadFile(t.fs, t.file)
+			if err != nil {
+				c.problem(t.site, subject, "its SQL file cannot be read: %v", err)
+				return "select 1" // already reported, and not as empty too
+			}
+			return strings.TrimPrefix(string(content), "\uFEFF")
+		}
+		return t.fixed
+	})
+}
+
+// hooks writes statements. One that comes out empty is left out, so that a hook can skip a target.
+func (c *compiler) hooks(n *dag.Node, hooks []Hook) []string {
+	var statements []string
+	for _, h := range hooks {
+		if sql, _ := c.write(n, h.sql); strings.TrimSpace(sql) != "" {
+			statements = append(statements, sql)
+		}
+	}
+	return statements
+}
+
+// reads tracks what the SQL texts that share a set of aliases read.
+type reads struct {
+	definer
+	inputs []dag.Input
+	site   dag.Site
+	used   []bool
+	// unreadable is set once a text could not be scanned, when no alias can be called unused.
+	unreadable bool
+	// beyondRow is set once a text has a subquery or a window.
+	beyondRow bool
+}
+
+func (f definer) newReads(inputs []dag.Input, site dag.Site) *reads {
+	return &reads{definer: f, inputs: inputs, site: site, used: make([]bool, len(inputs))}
+}
+
+// pureFunctions are table functions whose rows depend on their arguments alone.
+var pureFunctions = []string{"range", "generate_series", "unnest", "explode", "explode_outer", "posexplode", "inline", "stack", "json_each", "repeat"}
+
+// scan writes a text, checks that it is one fragment, and refuses hidden edges.
+func (r *reads) scan(role string, t text, hasThis bool) dag.SQL {
+	result := dag.SQL{Site: t.site, File: t.file}
+	written, ok := r.write(r.n, t)
+	if !ok {
+		r.unreadable = true
+		return result
+	}
+	script, err := sqlscan.Scan(written, r.engine.BackslashEscapes)
+	if err == nil {
+		result.Text, err = script.Fragment()
+	}
+	if err != nil {
+		r.problem(t.site, r.n.ID, "%s cannot be used: %v", role, err)
+		r.unreadable = true
+		return result
+	}
+	result.Opaque = script.Volatile()
+	r.beyondRow = r.beyondRow || script.HasName("select", "from", "over")
+	for _, ref := range script.Refs() {
+		name := strings.Join(ref.Parts, ".")
+		alias := indexOfAlias(r.inputs, name)
+		switch {
+		case ref.Function:
+			result.Opaque = result.Opaque || !slices.Contains(pureFunctions, name)
+		case alias >= 0:
+			r.used[alias] = true
+		case name == "this" && hasThis:
+		case name == "this":
+			r.problem(t.site, r.n.ID, `%s reads "this", which only tests, NewRows and IncrementalSQL have`, role)
+		default:
+			result.Opaque = true
+			if hidden := r.relationNamed(ref.Parts); hidden != nil {
+				r.problem(t.site, r.n.ID, "%s reads %s directly, which hides its dependency on %s; bind it with With and read the alias", role, name, hidden.ID)
+			}
+		}
+	}
+	return result
+}
+
+// relationNamed returns the project's node that a dotted name in SQL may resolve to, if any.
+func (c *compiler) relationNamed(parts []string) *dag.Node {
+	if len(parts) == 0 {
+		return nil
+	}
+	for _, n := range c.byTable[parts[len(parts)-1]] {
+		sameSchema := len(parts) < 2 || strings.EqualFold(parts[len(parts)-2], n.Relation.Schema)
+		sameCatalog := len(parts) < 3 || n.Relation.Catalog == "" || strings.EqualFold(parts[0], n.Relation.Catalog)
+		if sameSchema && sameCatalog {
+			return n
+		}
+	}
+	return nil
+}
+
+func (r *reads) reportUnused() {
+	for i, in := range r.inputs {
+		if !r.used[i] && !r.unreadable {
+			r.problem(r.site, r.n.ID, "the input %q (%s) is never read; remove its With", in.Alias, in.Node.ID)
+		}
+	}
+}

@@ -1,0 +1,153 @@
+package dsl
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/assay-pipeline/assay/internal/dag"
+)
+
+// storageOf returns how a model is stored. Rows that no query gives need a table, whatever the
+// layer's default.
+func storageOf(d *decl, s settings) storage {
+	switch {
+	case d.storage != nil:
+		return *d.storage
+	case d.seed != nil:
+		return storage{kind: dag.Table, why: "its rows come from a CSV file"}
+	case d.goFunc != nil:
+		return storage{kind: dag.Table, why: "its rows come from Go"}
+	case s.storage != nil:
+		return *s.storage
+	}
+	return storage{kind: dag.View}
+}
+
+func (f definer) storage(how storage, reads *reads) {
+	d, n := f.d, f.n
+	n.Reason = how.why
+	storesNoRows := how.kind == dag.View || how.kind == dag.Ephemeral
+	if !storesNoRows && how.kind != dag.Snapshot && strings.TrimSpace(how.why) == "" {
+		f.fail("the reason for storing it as %s is empty; say why a view will not do", how.kind)
+	}
+	if (storesNoRows || how.kind == dag.MaterializedView) && (d.seed != nil || d.goFunc != nil) {
+		f.fail("rows from CSV or Go cannot be stored as %s", how.kind)
+	}
+	if d.unstaged && (how.kind != dag.Table || !d.body.given()) {
+		f.fail("Unstaged applies only to a table built from SQL")
+	}
+	l := d.loadSpec
+	if how.kind != dag.Incremental && (len(l.newRows)+len(l.batchBy) > 0 || l.cursor != nil || l.laterBody.given() || l.onSchemaChange != "" || l.refuseFullRefresh) {
+		f.fail("Cursor, NewRows, IncrementalSQL, BatchBy, OnSchemaChange and RefuseFullRefresh apply only to an incremental model")
+	}
+	switch how.kind {
+	case dag.Incremental:
+		f.incremental(how.strategy, reads)
+	case dag.Snapshot:
+		f.snapshot(how.versioning)
+	case dag.MaterializedView:
+		n.Refresh = &how.refresh
+	case dag.Custom:
+		if how.materializer == nil {
+			f.fail("its Materializer is nil")
+			return
+		}
+		env := Env{f.compiler, n}
+		n.Materializer = &dag.Materializer{
+			Name: how.materializer.Name(),
+			Statements: func(table, rows string, columns []string, exists bool) ([]string, error) {
+				return how.materializer.Statements(Publication{Env: env, Table: table, Rows: rows, Columns: columns, Exists: exists})
+			},
+		}
+	}
+}
+
+func (f definer) incremental(s Strategy, reads *reads) {
+	d, n := f.d, f.n
+	load := &dag.Load{Strategy: s.kind, OnSchemaChange: d.onSchemaChange, RefuseFullRefresh: d.refuseFullRefresh}
+	n.Load = load
+	if !slices.Contains([]SchemaChange{"", AddColumns, SyncColumns, IgnoreColumns}, d.onSchemaChange) {
+		f.fail("%q is not a policy for OnSchemaChange", d.onSchemaChange)
+	}
+	switch s.kind {
+	case "":
+		f.fail("its strategy is empty; use Merge, Append, ReplacePartitions or TimeBatches")
+	case dag.Merge:
+		if !d.hasGrain {
+			f.fail("Merge needs a grain to match rows on")
+		}
+	case dag.ReplacePartitions:
+		load.Partitions = f.own(d.site, "ReplacePartitions", s.columns...)
+	case dag.TimeBatches:
+		load.TimeColumn, load.Period, load.Redo = f.ownOne("TimeBatches", s.columns[0]), s.period, s.redo
+		load.Begin = s.period.Floor(s.begin)
+		if !slices.Contains([]Period{Hour, Day, Month}, s.period) || s.begin.IsZero() || s.redo < 0 {
+			f.fail("TimeBatches needs Hour, Day or Month, a time to begin at, and a Redo of 0 or more")
+		}
+		if d.cursor != nil || len(d.newRows) > 0 || d.laterBody.given() || !d.body.given() {
+			f.fail("TimeBatches takes one SQL query and chooses its rows by period, so Cursor, NewRows, IncrementalSQL, CSV and Go do not apply")
+		}
+	}
+	if d.cursor != nil {
+		load.Cursor = &dag.Cursor{Column: f.ownOne("the cursor", d.cursor.column), Back: d.cursor.back}
+		if d.cursor.back < 0 {
+			f.fail("a lookback cannot be negative")
+		}
+	}
+	if d.laterBody.given() {
+		if d.cursor != nil || len(d.newRows) > 0 || !d.body.given() {
+			f.fail("IncrementalSQL chooses the new rows itself, so Cursor, NewRows, CSV and Go do not apply")
+		}
+		load.LaterBody = reads.scan("its IncrementalSQL", d.laterBody, true)
+	}
+	for _, filter := range d.newRows {
+		if in := f.input("NewRows", filter.alias); in != nil {
+			if in.NewRows != "" {
+				f.fail("NewRows is given twice for %q", filter.alias)
+			}
+			predicate := reads.scan("its NewRows predicate", filter.text, true)
+			in.NewRows, load.LaterBody.Opaque = predicate.Text, load.LaterBody.Opaque || predicate.Opaque
+		}
+	}
+	for _, by := range d.batchBy {
+		if in := f.input("BatchBy", by.key); in != nil {
+			in.BatchColumn = by.value
+		}
+		if s.kind != dag.TimeBatches {
+			f.fail("BatchBy applies only to TimeBatches")
+		}
+	}
+}
+
+func (f definer) input(role, alias string) *dag.Input {
+	i := indexOfAlias(f.n.Inputs, alias)
+	if i < 0 {
+		f.fail("%s names %q, which no With binds", role, alias)
+		return nil
+	}
+	return &f.n.Inputs[i]
+}
+
+func (f definer) snapshot(v Versioning) {
+	if !v.stated {
+		f.fail("its versioning is empty; use ByTimestamp or ByChange")
+	}
+	if !f.d.hasGrain {
+		f.fail("a snapshot needs a grain to tell whose version a row is")
+	}
+	names := SnapshotColumns{ValidFrom: "valid_from", ValidTo: "valid_to", IsCurrent: "is_current", IsDeleted: "is_deleted"}
+	if v.columns != nil {
+		names = *v.columns
+	}
+	if v.deleted != dag.MarkDeleted {
+		names.IsDeleted = ""
+	}
+	if names.ValidFrom == "" || names.ValidTo == "" || v.deleted == dag.MarkDeleted && names.IsDeleted == "" {
+		f.fail("SnapshotColumns needs ValidFrom and ValidTo, and IsDeleted with MarkDeleted")
+	}
+	h := &dag.History{Compared: f.own(f.d.site, "ByChange", v.compared...), Deleted: v.deleted, Columns: dag.HistoryColumns(names)}
+	if v.updatedAt != nil {
+		h.UpdatedAt = f.ownOne("ByTimestamp", v.updatedAt)
+	}
+	f.n.History = h
+}

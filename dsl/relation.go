@@ -1,0 +1,115 @@
+package dsl
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/assay-pipeline/assay/internal/dag"
+)
+
+// Relation is embedded in the struct of every model and source. A *Relation is itself a model or
+// source that names no columns.
+type Relation struct{ decl *decl }
+
+func (r *Relation) relation() *Relation { return r }
+
+func (r *Relation) collect(c *collector) {
+	if r == nil {
+		c.add(nil)
+		return
+	}
+	c.add(r.decl)
+}
+
+// Input is a model or a source: a pointer to a struct that embeds [Relation].
+type Input interface {
+	Item
+	relation() *Relation
+}
+
+// decl is one declaration, which compiles to one node.
+type decl struct {
+	kind    dag.Kind
+	name    string
+	site    dag.Site
+	columns []*column
+	// defining is true while the user's function runs, when columns can still be added.
+	defining bool
+	problems []string
+	*spec
+}
+
+func (d *decl) problem(format string, args ...any) {
+	d.problems = append(d.problems, fmt.Sprintf(format, args...))
+}
+
+// Model declares a model. It calls define at once, with the value it returns.
+//
+//go:noinline
+func Model[P Input](name string, define func(m P) Def) P {
+	// The body stays this thin because the compiler instantiates it for every model.
+	m := newRelation(reflect.TypeFor[P](), dag.Model, name).(P)
+	finish(m, define(m).spec)
+	return m
+}
+
+// newRelation allocates the user's struct and binds its columns to a new declaration.
+func newRelation(pointer reflect.Type, kind dag.Kind, name string) Input {
+	d := &decl{kind: kind, name: name, site: dag.Here(), defining: true, spec: &spec{}}
+	value := reflect.New(pointer.Elem())
+	d.bindFields(value.Elem())
+	in := value.Interface().(Input)
+	in.relation().decl = d
+	return in
+}
+
+func finish(in Input, s *spec) {
+	d := in.relation().decl
+	d.defining = false
+	if s == nil {
+		d.problem("its function returns an empty definition")
+		return
+	}
+	d.spec = s
+}
+
+var relationType = reflect.TypeFor[Relation]()
+
+func (d *decl) bindFields(structure reflect.Value) {
+	for i := range structure.NumField() {
+		field, value := structure.Type().Field(i), structure.Field(i)
+		switch {
+		case field.Type == relationType:
+		case field.Type.Kind() == reflect.Struct && reflect.PointerTo(field.Type).Implements(binderType) && isCol(field.Type):
+			if !field.IsExported() {
+				d.problem("column field %s must be exported", field.Name)
+				continue
+			}
+			b := value.Addr().Interface().(binder)
+			b.bind(d.addColumn(columnName(field), b.goType(), field.Tag.Get("type"), field.Tag.Get("doc")))
+		case field.Anonymous && field.Type.Kind() == reflect.Struct:
+			d.bindFields(value)
+		case field.Anonymous && field.Type == reflect.PointerTo(relationType):
+			value.Set(reflect.New(relationType))
+		}
+	}
+}
+
+// isCol tells a Col from a struct that embeds one.
+func isCol(t reflect.Type) bool { return t.PkgPath() == relationType.PkgPath() }
+
+// declOf returns nil for a value that Model or Source did not make.
+func declOf(in Input) *decl {
+	if in == nil || reflect.ValueOf(in).IsNil() || in.relation() == nil {
+		return nil
+	}
+	return in.relation().decl
+}
+
+// NameOf returns the name that a model or source was declared with.
+func NameOf(in Input) string {
+	if d := declOf(in); d != nil {
+		return d.name
+	}
+	return ""
+}

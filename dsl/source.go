@@ -1,0 +1,116 @@
+package dsl
+
+import (
+	"io/fs"
+	"reflect"
+	"time"
+
+	"github.com/assay-pipeline/assay/internal/dag"
+)
+
+// Schema is a schema that other pipelines fill. An empty Catalog follows the target's.
+type Schema struct{ Catalog, Name string }
+
+// SourceDef is the definition of a source. [Landed] starts one.
+type SourceDef struct{ spec *spec }
+
+type sourceSpec struct {
+	home     Schema
+	files    text
+	marker   text
+	loadedAt Column
+	maxAge   dag.Freshness
+}
+
+// Source declares a table of the schema without naming its columns.
+func (s Schema) Source(table, doc string) *Relation {
+	return Source(s, table, func(*Relation) SourceDef { return Landed(doc) })
+}
+
+// Source declares a table that the project reads and never rebuilds, with typed columns and tests.
+// A build checks both before it runs the models that read the table.
+//
+//go:noinline
+func Source[P Input](schema Schema, table string, define func(s P) SourceDef) P {
+	s := newRelation(reflect.TypeFor[P](), dag.Source, table).(P)
+	finish(s, define(s).in(schema))
+	return s
+}
+
+// Landed starts a source's definition with its description.
+func Landed(doc string) SourceDef { return SourceDef{&spec{doc: doc}} }
+
+func (d SourceDef) with(change func(*spec)) SourceDef { return SourceDef{changed(d.spec, change)} }
+
+func (d SourceDef) in(schema Schema) *spec { return d.with(func(s *spec) { s.home = schema }).spec }
+
+// Test adds tests. If one fails with an error, the models that read the source are skipped.
+func (d SourceDef) Test(tests ...Test) SourceDef { return SourceDef(Builder(d).Test(tests...)) }
+
+// Tags adds tags for the tag: selector.
+func (d SourceDef) Tags(tags ...string) SourceDef { return SourceDef(Builder(d).Tags(tags...)) }
+
+// Meta records a fact about the source for the manifest and the docs site.
+func (d SourceDef) Meta(key, value string) SourceDef { return SourceDef(Builder(d).Meta(key, value)) }
+
+// Files makes DuckDB read the source from CSV or Parquet files: a path or glob, relative to the
+// working folder. Other engines still read the table.
+func (d SourceDef) Files(path string) SourceDef {
+	return d.with(func(s *spec) { s.files = textOf(path) })
+}
+
+// FilesFor is [SourceDef.Files] for a path that depends on the target or a variable.
+func (d SourceDef) FilesFor(path func(Env) string) SourceDef {
+	return d.with(func(s *spec) { s.files = textOf(path) })
+}
+
+// Sample gives rows to create the table from when it is absent and the target asks for samples.
+// An existing table is never touched.
+func (d SourceDef) Sample(files fs.FS, path string, options ...CSVOption) SourceDef {
+	return SourceDef(Builder(d).CSV(files, path, options...))
+}
+
+// Fresh says how old the newest value of a date or timestamp column may be before the source warns
+// and before it fails. A zero age is no limit. An empty source is older than any limit.
+func (d SourceDef) Fresh(loadedAt Column, warnAfter, errorAfter time.Duration) SourceDef {
+	return d.with(func(s *spec) {
+		s.loadedAt, s.maxAge = loadedAt, dag.Freshness{WarnAfter: warnAfter, ErrorAfter: errorAfter}
+	})
+}
+
+// ChangeMarker gives -changed a query over "this" whose result differs whenever the source's rows
+// do, such as "select max(loaded_at), count(*) from this".
+func (d SourceDef) ChangeMarker(query string) SourceDef {
+	return d.with(func(s *spec) { s.marker = textOf(query) })
+}
+
+// Exposure is a dashboard, notebook or service that reads from the project. It ends the lineage and
+// is selectable: +exposure:name.
+type Exposure struct{ decl *decl }
+
+// NewExposure declares an exposure that reads models, sources or metrics.
+func NewExposure(name, doc string, reads ...Item) Exposure {
+	return Exposure{&decl{kind: dag.Exposure, name: name, site: dag.Here(), spec: &spec{doc: doc, brings: reads}}}
+}
+
+func (e Exposure) collect(c *collector) { c.add(e.decl) }
+
+func (e Exposure) with(change func(*spec)) Exposure {
+	return Exposure{changed(e.decl, func(d *decl) { d.spec = changed(d.spec, change) })}
+}
+
+// Type says what it is, such as "dashboard".
+func (e Exposure) Type(kind string) Exposure { return e.with(func(s *spec) { s.exposure.Type = kind }) }
+
+// Owner says whom to ask about it.
+func (e Exposure) Owner(owner string) Exposure {
+	return e.with(func(s *spec) { s.exposure.Owner = owner })
+}
+
+// URL says where it is.
+func (e Exposure) URL(url string) Exposure { return e.with(func(s *spec) { s.exposure.URL = url }) }
+
+// Tags adds tags for the tag: selector.
+func (e Exposure) Tags(tags ...string) Exposure {
+	return e.with(func(s *spec) { tagged(tags)(&s.settings) })
+}

@@ -1,0 +1,60 @@
+package dag
+
+// Graph is a compiled project. Its fields are hidden so that graph.Graph, which users hold and
+// which converts to it, shows none.
+type Graph struct {
+	project Project
+	nodes   []*Node
+	byID    map[string]*Node
+}
+
+// Project is what a graph holds besides its enabled nodes.
+type Project struct {
+	Name string
+	// Target, Catalog and Schema are what the project was compiled for.
+	Target, Catalog, Schema string
+	Engine                  Engine
+	// Vars holds each variable's value as text.
+	Vars                map[string]string
+	BeforeRun, AfterRun []string
+	Disabled            []*Node
+	// Declared has the site of every declaration that the project reaches.
+	Declared []Site
+}
+
+// Engine is what compilation needs to know of a SQL dialect.
+type Engine struct {
+	// Name is "duckdb" or "databricks".
+	Name                         string
+	OneCatalog, BackslashEscapes bool
+	Ident                        func(name string) string
+	Literal                      func(value any) string
+}
+
+// NewGraph takes nodes that have their Parents and are in dependency order.
+func NewGraph(project Project, nodes []*Node) *Graph {
+	g := &Graph{project: project, nodes: nodes, byID: make(map[string]*Node, len(nodes))}
+	for i, n := range nodes {
+		n.Index = i
+		g.byID[n.ID] = n
+		for _, parent := range n.Parents {
+			parent.Children = append(parent.Children, n)
+		}
+	}
+	return g
+}
+
+// Project returns what the graph holds besides its nodes.
+func (g *Graph) Project() Project { return g.project }
+
+// Nodes returns the enabled nodes, parents first.
+func (g *Graph) Nodes() []*Node { return g.nodes }
+
+// Node returns the node with an ID, or nil.
+func (g *Graph) Node(id string) *Node { return g.byID[id] }
+
+// Names that Assay keeps for itself in a warehouse.
+const (
+	LedgerTable  = "assay_ledger"
+	ScratchInfix = "__assay_"
+)

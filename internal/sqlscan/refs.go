@@ -1,0 +1,106 @@
+package sqlscan
+
+// Ref is a place where SQL reads rows from something it does not define itself.
+type Ref struct {
+	// Parts is the dotted name in lower case, without quotes. It is empty for a file named by a string.
+	Parts []string
+	// Function says that the name is called, as in range(10).
+	Function bool
+}
+
+var (
+	opensFrom  = set("from join")
+	opensTable = set("pivot unpivot pivot_wider pivot_longer summarize describe table")
+	closesFrom = set("select where group having order limit offset fetch window qualify union intersect except minus values cluster distribute sort")
+	// fromIsArgument lists the functions in whose arguments FROM names no table.
+	fromIsArgument = set("extract substring substr trim overlay")
+)
+
+// scope is the state of one level of brackets.
+type scope struct {
+	inFrom, wantsTable, inWith, recursive, fromIsArgument bool
+	ctes                                                  []string
+	// defines is the CTE whose body this level is; it comes into view when the level closes.
+	defines string
+}
+
+// Refs lists what the text reads, leaving out the CTEs that are in view at each place.
+func (s Script) Refs() []Ref {
+	var refs []Ref
+	stack := []scope{{}}
+	pendingCTE := ""
+	for i := 0; i < len(s.tokens); i++ {
+		t, top := s.tokens[i], &stack[len(stack)-1]
+		wanted := top.wantsTable
+		top.wantsTable = false
+		keyword := t.kind == word && !s.at(i-1).is(".") && !s.at(i-1).is("as")
+		switch {
+		case t.is("(") || t.is("[") || t.is("{"):
+			before := s.at(i - 1)
+			inner := scope{inFrom: wanted, wantsTable: wanted, fromIsArgument: before.kind == word && fromIsArgument[before.value]}
+			if pendingCTE != "" && (before.is("as") || before.is("materialized")) {
+				inner.defines, pendingCTE = pendingCTE, ""
+			}
+			stack = append(stack, inner)
+		case t.is(")") || t.is("]") || t.is("}"):
+			if len(stack) > 1 {
+				defined := top.defines
+				stack = stack[:len(stack)-1]
+				if outer := &stack[len(stack)-1]; defined != "" {
+					outer.ctes = append(outer.ctes, defined)
+					outer.inWith = s.at(i + 1).is(",")
+				}
+			}
+		case t.is(","):
+			top.wantsTable = top.inFrom
+		case keyword && t.is("with") && (i == 0 || s.at(i-1).is("(") || s.at(i-1).is("all") || s.at(i-1).is("union")):
+			top.inWith, top.inFrom, top.recursive = true, false, s.at(i+1).is("recursive")
+		case top.inWith && t.isName() && !t.is("recursive") && (s.at(i-1).is("with") || s.at(i-1).is("recursive") || s.at(i-1).is(",")):
+			pendingCTE = t.value
+			if top.recursive {
+				top.ctes = append(top.ctes, t.value)
+			}
+		case keyword && opensFrom[t.value]:
+			comparison := s.at(i-1).is("distinct") && (s.at(i-2).is("is") || s.at(i-2).is("not"))
+			if !comparison && !top.fromIsArgument {
+				top.inFrom, top.wantsTable = true, true
+			}
+		case keyword && opensTable[t.value] && (i == 0 || s.at(i-1).is("(") || s.at(i-1).is(")")) && s.at(i+1).isName() &&
+			!s.at(i+2).is("nulls") && !s.at(i+1).is("from"):
+			top.inFrom, top.wantsTable = false, true
+		case keyword && closesFrom[t.value]:
+			top.inFrom = false
+		case keyword && t.is("lateral") && s.at(i+1).is("view"):
+			top.inFrom = false // its commas separate column aliases
+		case wanted && (t.is("lateral") || t.is("only")):
+			top.wantsTable = true
+		case wanted && t.isName() && s.at(i+1).is(":"): // DuckDB's "alias: table"
+			top.wantsTable = true
+			i++
+		case wanted && t.kind == text:
+			refs = append(refs, Ref{})
+		case wanted && t.isName():
+			ref := Ref{Parts: []string{t.value}}
+			for s.at(i+1).is(".") && s.at(i+2).isName() {
+				ref.Parts = append(ref.Parts, s.at(i+2).value)
+				i += 2
+			}
+			ref.Function = s.at(i + 1).is("(")
+			if ref.Function || len(ref.Parts) > 1 || !inView(stack, t.value) {
+				refs = append(refs, ref)
+			}
+		}
+	}
+	return refs
+}
+
+func inView(stack []scope, name string) bool {
+	for _, level := range stack {
+		for _, cte := range level.ctes {
+			if cte == name {
+				return true
+			}
+		}
+	}
+	return false
+}
