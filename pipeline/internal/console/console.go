@@ -1,0 +1,128 @@
+// Package console writes runs and rows for people and for programs. Text from a project or a
+// warehouse never reaches a terminal with its control characters.
+package console
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/fatih/color"
+	"github.com/mattn/go-colorable"
+	"golang.org/x/term"
+)
+
+// Screen is an output stream and what it can show.
+type Screen struct {
+	io.Writer
+	// Width gives a terminal's present width. It is nil for any other stream.
+	Width func() int
+	// Live allows moving the cursor.
+	Live, Colour bool
+}
+
+// Open finds out what a stream can show.
+func Open(w io.Writer) Screen {
+	file, isFile := w.(*os.File)
+	if !isFile || !term.IsTerminal(int(file.Fd())) {
+		return Screen{Writer: w}
+	}
+	width := func() int {
+		if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
+			return columns
+		}
+		return 80
+	}
+	live := os.Getenv("TERM") != "dumb"
+	return Screen{Writer: colorable.NewColorable(file), Width: width, Live: live, Colour: live && os.Getenv("NO_COLOR") == ""}
+}
+
+// Say writes a message and a line break.
+func (s Screen) Say(format string, args ...any) {
+	fmt.Fprintln(s, Text(fmt.Sprintf(format, args...)))
+}
+
+// JSON writes a value as one line.
+func (s Screen) JSON(value any) error {
+	encoded, err := encodeJSON(value)
+	if err == nil {
+		_, err = io.WriteString(s, encoded+"\n")
+	}
+	return err
+}
+
+func (s Screen) paint(style color.Attribute, text string) string {
+	if !s.Colour {
+		return text
+	}
+	c := color.New(style)
+	c.EnableColor()
+	return c.Sprint(text)
+}
+
+// unsafe reports whether a terminal would act on a character rather than show it.
+func unsafe(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+
+// Line spells out control characters, line breaks too, and bytes that are not UTF-8.
+func Line(text string) string { return escape(text, "") }
+
+// Text is [Line] for text that keeps its lines and tabs.
+func Text(text string) string { return escape(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t") }
+
+func escape(text, kept string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, unsafe) {
+		return text
+	}
+	var b strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if unsafe(r) && !strings.ContainsRune(kept, r) || r == utf8.RuneError && size == 1 {
+			b.WriteString(strings.Trim(strconv.QuoteToASCII(text[:size]), `"`))
+		} else {
+			b.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return b.String()
+}
+
+// encodeJSON also escapes the control characters that JSON allows in a string.
+func encodeJSON(value any) (string, error) {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return "", err
+	}
+	encoded := strings.TrimSuffix(buffer.String(), "\n")
+	if !strings.ContainsFunc(encoded, unsafe) {
+		return encoded, nil
+	}
+	var b strings.Builder
+	for _, r := range encoded {
+		if unsafe(r) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String(), nil
+}
+
+// Plural spells a count with its noun.
+func Plural[N int | int64](count N, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", count, noun)
+}
+
+func indent(text, margin string) string {
+	return margin + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n"+margin) + "\n"
+}
