@@ -1,0 +1,172 @@
+// Package seed reads CSV files as people and spreadsheets save them. Whatever can be read in only
+// one way gives the same rows as a clean file; the rest is an error that says where and what to do.
+package seed
+
+import (
+	"fmt"
+	"io/fs"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/assay-pipeline/assay/internal/sqltype"
+)
+
+// MaxBytes is the size of the largest file that Open reads.
+const MaxBytes = 256 << 20
+
+// Options settle what a file leaves open. The zero value suits most files.
+type Options struct {
+	Separator rune
+	// Encoding is a WHATWG label such as "windows-1252". A byte-order mark overrides it.
+	// DateOrder is "DMY" or "MDY".
+	Encoding, DateOrder string
+	DecimalMark         rune
+}
+
+// File is a seed whose header has been found. It is safe for concurrent use.
+type File struct {
+	path    string
+	opts    Options
+	header  header
+	columns []sqltype.Column
+	// target gives, for each cell of the header, its index in columns, or unnamed.
+	target []int
+	// habits costs a pass over the file, so it waits for the first value with two readings.
+	habits func() []habit
+}
+
+// Open reads the file and finds the line that names the declared columns. Faults in the rows are
+// reported by [File.Rows].
+func Open(fsys fs.FS, path string, declared []sqltype.Column, opts Options) (*File, error) {
+	if r := opts.Separator; r != 0 && !canSeparate(r) {
+		return nil, fmt.Errorf("%s: dsl.Separator(%q) cannot separate cells", path, r)
+	}
+	text, err := readText(fsys, path, opts.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{path: path, opts: opts}
+	f.habits = sync.OnceValue(f.survey)
+	if f.header, err = f.findHeader(text, declared); err != nil {
+		return nil, err
+	}
+	if err := f.nameColumns(declared); err != nil {
+		return nil, err
+	}
+	if err := f.checkAboveHeader(); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Columns lists the declared columns in order, then the file's other columns as text.
+func (f *File) Columns() []sqltype.Column { return slices.Clone(f.columns) }
+
+// Rows yields each row's values, as package sqltype lists them, in a slice that it reuses. It stops
+// at the first error.
+func (f *File) Rows() iter.Seq2[[]any, error] {
+	return func(yield func([]any, error) bool) {
+		row := make([]any, len(f.columns))
+		for cells, err := range f.records() {
+			if err == nil {
+				err = f.convert(cells, row)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(row, nil) {
+				return
+			}
+		}
+	}
+}
+
+// records yields the cells of each line below the header that is not blank.
+func (f *File) records() iter.Seq2[[]cell, error] {
+	return func(yield func([]cell, error) bool) {
+		s := f.header.body
+		var cells []cell
+		for s.rest != "" {
+			var err error
+			if cells, err = s.record(cells[:0]); err != nil {
+				yield(nil, f.cellError(s.line, len(cells), err))
+				return
+			}
+			if !f.header.isBlankRow(cells) && !yield(cells, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (f *File) convert(cells []cell, row []any) error {
+	if err := f.checkShape(cells); err != nil {
+		return err
+	}
+	for i, c := range cells {
+		if i >= len(f.target) || f.target[i] == unnamed {
+			if !c.blank() {
+				return f.cellError(c.line, i, fmt.Errorf("%s has no heading on line %d; name the column or delete it", quote(c.text), f.header.line))
+			}
+			continue
+		}
+		var err error
+		if row[f.target[i]], err = f.value(c, f.target[i]); err != nil {
+			return f.cellError(c.line, i, err)
+		}
+	}
+	return nil
+}
+
+func (f *File) checkShape(cells []cell) error {
+	h, line := &f.header, cells[0].line
+	switch {
+	case len(cells) < h.width:
+		return f.errorf(line, "the row has %s but the header on line %d has %d; separate cells with %q, empty ones too, and delete notes below the table",
+			count(len(cells), "cell"), h.line, h.width, h.body.separator)
+	case len(cells) > len(h.cells) && filled(cells[len(h.cells):]) > 0:
+		advice := fmt.Sprintf("put a value that holds %q in double quotes", h.body.separator)
+		if len(h.cells) == 1 {
+			advice += ", or name another separator with dsl.Separator"
+		}
+		if !h.declared {
+			advice += "; if that line is a title, declare a column so that the header can be found"
+		}
+		return f.errorf(line, "the row has %d cells but the header on line %d has %d; %s", len(cells), h.line, len(h.cells), advice)
+	case len(f.columns) > 1 && h.isRepeatedBy(cells):
+		return f.errorf(line, "the row repeats the header on line %d; delete it, or quote its cells differently if it is data", h.line)
+	}
+	return nil
+}
+
+func (f *File) errorf(line int, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %s", f.path, line, fmt.Sprintf(format, args...))
+}
+
+func (f *File) cellError(line, index int, err error) error {
+	name := ""
+	if index < len(f.target) && f.target[index] != unnamed {
+		name = " (" + f.columns[f.target[index]].Name + ")"
+	}
+	return fmt.Errorf("%s:%d: column %d%s: %w", f.path, line, index+1, name, err)
+}
+
+// quote spells a value for a message, cut short when it is long.
+func quote(s string) string {
+	const most = 60
+	if len(s) > most {
+		s = strings.ToValidUTF8(s[:most], "") + "..."
+	}
+	return strconv.Quote(s)
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

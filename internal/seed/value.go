@@ -1,0 +1,67 @@
+package seed
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	"github.com/assay-pipeline/assay/internal/sqltype"
+)
+
+// value converts a cell to the type of the column with that index.
+func (f *File) value(c cell, column int) (any, error) {
+	t, text := f.columns[column].Type, strings.TrimSpace(c.text)
+	if t.Family == sqltype.Text {
+		if c.quoted || !f.header.padded {
+			text = c.text
+		}
+		if text == "" && !c.quoted {
+			return nil, nil
+		}
+		return text, nil
+	}
+	// In an Other column, such as JSON, null in lower case is a value.
+	if text == "" || text == "NULL" || t.Family != sqltype.Other && strings.EqualFold(text, "null") {
+		return nil, nil
+	}
+
+	var v any = text
+	var err error
+	switch t.Family {
+	case sqltype.Integer, sqltype.Decimal, sqltype.Float:
+		v, err = f.number(text, column)
+	case sqltype.Date, sqltype.Timestamp:
+		v, err = f.moment(text, column)
+	case sqltype.Boolean:
+		v, err = boolean(text)
+	case sqltype.Binary:
+		v, err = binary(text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", quote(text), err)
+	}
+	return v, nil
+}
+
+// fault is what is wrong with a value, as the rest of a sentence that starts with it.
+type fault string
+
+func (f fault) Error() string { return string(f) }
+
+func boolean(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "t", "yes", "y", "1":
+		return true, nil
+	case "false", "f", "no", "n", "0":
+		return false, nil
+	}
+	return false, fault("is not a boolean; write true or false, or leave the cell empty for NULL")
+}
+
+func binary(text string) ([]byte, error) {
+	bytes, err := hex.DecodeString(strings.TrimPrefix(strings.TrimPrefix(text, "0x"), `\x`))
+	if err != nil {
+		return nil, fault("is not binary; write two hexadecimal digits for each byte, as in 0x00ff")
+	}
+	return bytes, nil
+}
