@@ -39,6 +39,7 @@ type spec struct {
 
 	sourceSpec
 	exposure dag.ExposureInfo
+	metric   *metricSpec
 }
 
 type binding struct {

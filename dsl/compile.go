@@ -107,6 +107,7 @@ func (c *compiler) compile() *dag.Graph {
 		nameTests(n)
 	}
 
+	info.Dimensions = c.placeDimensions(nodes)
 	info.Vars = c.checkVars()
 	for v := range c.values {
 		c.first(v, v.site)

@@ -40,6 +40,8 @@ func (c *compiler) define(d *decl, n *dag.Node) {
 		f.model()
 	case dag.Source:
 		f.source()
+	case dag.Metric:
+		f.metric()
 	case dag.Exposure:
 		n.Exposure = &d.exposure
 		for _, read := range c.brought[d] {

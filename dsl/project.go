@@ -7,7 +7,7 @@ import (
 	"github.com/assay-pipeline/assay/internal/dag"
 )
 
-// Item is anything a project can list: a model, source, metric, exposure or variable, [Checks], or
+// Item is anything a project can list: a model, source, metric, dimension, exposure or variable, [Checks], or
 // a [Group] of these.
 type Item interface{ collect(*collector) }
 
@@ -73,12 +73,13 @@ func (g *group) collect(c *collector) {
 
 // collector finds every declaration that a project's items reach.
 type collector struct {
-	seen      map[any]bool
-	declared  []dag.Site
-	decls     []*decl
-	checks    []*testSpec
-	variables []*variable
-	problems  dag.Problems
+	seen       map[any]bool
+	declared   []dag.Site
+	decls      []*decl
+	checks     []*testSpec
+	variables  []*variable
+	dimensions []*dimensionSpec
+	problems   dag.Problems
 	// listed receives the declarations that the items being added name directly.
 	listed *[]*decl
 	// brought is, for each declaration, what its items name directly.

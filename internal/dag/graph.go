@@ -18,6 +18,7 @@ type Project struct {
 	Vars                map[string]string
 	BeforeRun, AfterRun []string
 	Disabled            []*Node
+	Dimensions          []*Dimension
 	// Declared has the site of every declaration that the project reaches.
 	Declared []Site
 }

@@ -104,6 +104,8 @@ type Node struct {
 	Freshness *Freshness
 
 	Exposure *ExposureInfo
+	// Metric is set for a metric, whose Body and Inputs give its value over all rows.
+	Metric *MetricInfo
 }
 
 // Stored reports whether the node is a model with a relation of its own.
