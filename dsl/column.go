@@ -14,7 +14,8 @@ import (
 // T is a string, integer, float or bool type, time.Time, [Date], [Decimal] or []byte, or a type
 // defined on one of these; Col[any] leaves the type unchecked. The column's name is the field's in
 // snake_case. Tags: `col:"name"` overrides the name, `doc:"..."` describes the column, and
-// `type:"..."` gives the SQL type, such as decimal(12,2) or uuid.
+// `type:"..."` gives the SQL type, such as decimal(12,2) or uuid. A field whose type embeds a Col
+// is a column too.
 type Col[T any] struct{ c *column }
 
 // Column is a [Col] of any type.

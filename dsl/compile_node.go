@@ -246,7 +246,9 @@ func (c *compiler) checkLayerRules(decls []*decl) {
 				continue
 			}
 			if in.decl.kind == dag.Source {
-				if guard != nil && !slices.ContainsFunc(layers, guards) {
+				if slices.ContainsFunc(layers, func(l *layerSpec) bool { return l.noSources }) {
+					c.problem(d.site, d.name, "it reads %s, and layer %s may not read sources", c.nodes[in.decl].ID, d.layer.path())
+				} else if guard != nil && !slices.ContainsFunc(layers, guards) {
 					c.problem(d.site, d.name, "it reads %s, but only layer %s may read sources", c.nodes[in.decl].ID, guard.path())
 				}
 				continue

@@ -19,6 +19,7 @@ type layerSpec struct {
 	limitsReads   bool
 	reads         []*layerSpec
 	guardsSources bool
+	noSources     bool
 	prefix        string
 }
 
@@ -69,6 +70,9 @@ func (l Layer) Reads(layers ...Layer) Layer {
 
 // GuardsSources is a rule: only models of layers that state it may read sources.
 func (l Layer) GuardsSources() Layer { return l.with(func(s *layerSpec) { s.guardsSources = true }) }
+
+// NoSources is a rule: the layer's models may not read sources.
+func (l Layer) NoSources() Layer { return l.with(func(s *layerSpec) { s.noSources = true }) }
 
 // Prefix is a rule: the names of the layer's models start with it.
 func (l Layer) Prefix(prefix string) Layer { return l.with(func(s *layerSpec) { s.prefix = prefix }) }

@@ -80,7 +80,7 @@ func (d *decl) bindFields(structure reflect.Value) {
 		field, value := structure.Type().Field(i), structure.Field(i)
 		switch {
 		case field.Type == relationType:
-		case field.Type.Kind() == reflect.Struct && reflect.PointerTo(field.Type).Implements(binderType) && isCol(field.Type):
+		case field.Type.Kind() == reflect.Struct && reflect.PointerTo(field.Type).Implements(binderType) && (isCol(field.Type) || !field.Anonymous):
 			if !field.IsExported() {
 				d.problem("column field %s must be exported", field.Name)
 				continue
@@ -95,7 +95,7 @@ func (d *decl) bindFields(structure reflect.Value) {
 	}
 }
 
-// isCol tells a Col from a struct that embeds one.
+// isCol tells a Col from a struct that embeds one, which is a column only as a named field.
 func isCol(t reflect.Type) bool { return t.PkgPath() == relationType.PkgPath() }
 
 // declOf returns nil for a value that Model or Source did not make.
