@@ -1,0 +1,168 @@
+package databricks
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/assay-pipeline/assay/warehouse"
+)
+
+// annotate leaves alone the comments, properties, clustering and tags that Want does not mention,
+// since the server and its administrators add their own.
+func (d dialect) annotate(op warehouse.Annotate) (statements []string, err error) {
+	if isUnity(op.Name.Catalog) {
+		// Access comes first, so that a refused constraint does not lock readers out.
+		if statements, err = d.reconcileGrants(op); err != nil {
+			return nil, err
+		}
+		if len(op.Want.Tags) > 0 {
+			statements = append(statements, "alter "+keyword(op.Kind)+" "+d.Relation(op.Name)+" set tags "+d.pairs(op.Want.Tags))
+		}
+	}
+	if op.Kind != warehouse.Table {
+		return statements, nil
+	}
+	if !op.Fresh && op.Want.Comment != "" && op.Want.Comment != op.Have.Comment {
+		statements = append(statements, "comment on table "+d.Relation(op.Name)+" is "+d.Literal(op.Want.Comment))
+	}
+	for _, change := range slices.Concat(d.storageChanges(op), d.commentChanges(op), d.keyChanges(op), d.checkChanges(op)) {
+		statements = append(statements, "alter table "+d.Relation(op.Name)+" "+change)
+	}
+	return statements, nil
+}
+
+// changed returns the entries of want that have lacks.
+func changed(want, have map[string]string) map[string]string {
+	want = maps.Clone(want)
+	maps.DeleteFunc(want, func(key, value string) bool { return have[key] == value })
+	return want
+}
+
+func (d dialect) storageChanges(op warehouse.Annotate) (changes []string) {
+	if op.Fresh {
+		return nil
+	}
+	if properties := changed(tableProperties(op.Want), tableProperties(op.Have)); len(properties) > 0 {
+		changes = append(changes, "set tblproperties "+d.pairs(properties))
+	}
+	if len(op.Want.ClusterBy) > 0 && !sameNames(op.Want.ClusterBy, op.Have.ClusterBy) {
+		changes = append(changes, "cluster by ("+d.idents(op.Want.ClusterBy)+")")
+	}
+	return changes
+}
+
+func (d dialect) commentChanges(op warehouse.Annotate) []string {
+	comments := changed(op.Want.ColumnComments, op.Have.ColumnComments)
+	return d.alterColumns(sortedKeys(comments), func(column string) string { return "comment " + d.Literal(comments[column]) })
+}
+
+// alterColumns changes any number of columns in one clause.
+func (d dialect) alterColumns(columns []string, change func(column string) string) []string {
+	if len(columns) == 0 {
+		return nil
+	}
+	return []string{"alter column " + joined(columns, func(c string) string { return d.Ident(c) + " " + change(c) })}
+}
+
+func sameNames(a, b []string) bool { return slices.EqualFunc(a, b, strings.EqualFold) }
+
+// without returns the names that are not among others.
+func without(names, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.ContainsFunc(others, equalFold(name)) })
+}
+
+func digest(parts ...string) string {
+	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
+}
+
+// keyName names a key. Names must differ across a schema.
+func (d dialect) keyName(table warehouse.Name, kind string, columns ...string) string {
+	name := strings.ToLower(table.Table)
+	return d.Ident(name + "_" + kind + "_" + digest(name, strings.ToLower(strings.Join(columns, "\x00"))))
+}
+
+// keyChanges covers NOT NULL too, which a primary key's columns must be.
+func (d dialect) keyChanges(op warehouse.Annotate) (changes []string) {
+	if !isUnity(op.Name.Catalog) {
+		return nil
+	}
+	want, have := op.Want, op.Have
+	lacks := func(keys [][]string, key []string) bool {
+		return !slices.ContainsFunc(keys, func(other []string) bool { return sameNames(key, other) })
+	}
+	newPrimary := !sameNames(want.PrimaryKey, have.PrimaryKey)
+	if newPrimary && len(have.PrimaryKey) > 0 {
+		changes = append(changes, "drop primary key if exists cascade")
+	}
+	for _, key := range have.UniqueKeys {
+		if lacks(want.UniqueKeys, key) {
+			changes = append(changes, "drop constraint if exists "+d.keyName(op.Name, "uk", key...))
+		}
+	}
+	notNull := slices.Concat(want.PrimaryKey, without(want.NotNull, want.PrimaryKey))
+	changes = append(changes, d.alterColumns(without(have.NotNull, notNull), func(string) string { return "drop not null" })...)
+	changes = append(changes, d.alterColumns(without(notNull, have.NotNull), func(string) string { return "set not null" })...)
+	if newPrimary && len(want.PrimaryKey) > 0 {
+		changes = append(changes, "add constraint "+d.keyName(op.Name, "pk", want.PrimaryKey...)+" primary key ("+d.idents(want.PrimaryKey)+")")
+	}
+	for _, key := range want.UniqueKeys {
+		if lacks(have.UniqueKeys, key) {
+			changes = append(changes, "add constraint "+d.keyName(op.Name, "uk", key...)+" unique ("+d.idents(key)+")")
+		}
+	}
+	return changes
+}
+
+// checkPrefix tells Assay's CHECK constraints from those added by hand.
+const checkPrefix = "assay_"
+
+var unsafeInCheckName = regexp.MustCompile(`[^a-z0-9_]`)
+
+// checks returns the wanted predicates by constraint name. Delta respells a predicate, so the name
+// holds a digest by which to tell that it changed.
+func (d dialect) checks(op warehouse.Annotate) map[string]string {
+	checks := map[string]string{}
+	add := func(name, predicate string) {
+		checks[checkPrefix+unsafeInCheckName.ReplaceAllString(strings.ToLower(name), "_")+"_"+digest(predicate)] = predicate
+	}
+	for name, predicate := range op.Want.Checks {
+		add(name, predicate)
+	}
+	if !isUnity(op.Name.Catalog) && len(op.Want.NotNull) > 0 {
+		// Open-source Delta cannot make a column NOT NULL once it exists.
+		terms := make([]string, len(op.Want.NotNull))
+		for i, column := range op.Want.NotNull {
+			terms[i] = d.Ident(column) + " is not null"
+		}
+		add("not_null", strings.Join(terms, " and "))
+	}
+	return checks
+}
+
+func (d dialect) checkChanges(op warehouse.Annotate) (changes []string) {
+	want := d.checks(op)
+	for _, name := range without(sortedKeys(op.Have.Checks), sortedKeys(want)) {
+		changes = append(changes, "drop constraint if exists "+d.Ident(name))
+	}
+	for _, name := range without(sortedKeys(want), sortedKeys(op.Have.Checks)) {
+		// Delta refuses a row whose check is NULL, where SQL and Assay's tests let it pass.
+		changes = append(changes, "add constraint "+d.Ident(name)+" check (("+want[name]+"\n) is not false)")
+	}
+	return changes
+}
+
+func (d dialect) addForeignKeys(op warehouse.AddForeignKeys) (statements []string) {
+	alter := "alter table " + d.Relation(op.Name)
+	for _, key := range op.Keys {
+		if isUnity(op.Name.Catalog) && isUnity(key.Parent.Catalog) {
+			name := d.keyName(op.Name, "fk", key.Column)
+			statements = append(statements, alter+" drop constraint if exists "+name,
+				alter+" add constraint "+name+" foreign key ("+d.Ident(key.Column)+") references "+d.Relation(key.Parent)+" ("+d.Ident(key.ParentColumn)+")")
+		}
+	}
+	return statements
+}

@@ -1,0 +1,107 @@
+package databricks
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/assay-pipeline/assay/internal/sqltype"
+	"github.com/assay-pipeline/assay/warehouse"
+)
+
+type dialect struct{}
+
+func (dialect) Engine() string { return "databricks" }
+
+// isUnity reports whether a catalog is in Unity Catalog. Open refuses an unnamed one that is not.
+func isUnity(catalog string) bool {
+	return !strings.EqualFold(catalog, "hive_metastore") && !strings.EqualFold(catalog, "spark_catalog")
+}
+
+func (dialect) Features(catalog string) warehouse.Features {
+	return warehouse.Features{BackslashEscapes: true, MaterializedViews: isUnity(catalog), Governance: isUnity(catalog)}
+}
+
+func (dialect) Ident(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+func (d dialect) idents(names []string) string { return joined(names, d.Ident) }
+
+func joined[T any](items []T, spell func(T) string) string {
+	spelt := make([]string, len(items))
+	for i, item := range items {
+		spelt[i] = spell(item)
+	}
+	return strings.Join(spelt, ", ")
+}
+
+// escapes never doubles a quote, which Databricks reads as two strings side by side. It breaks up
+// ${name}, which Spark replaces with a setting's value even inside a string.
+var escapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\r", `\r`, "\x00", `\u0000`, "${", `$\u007B`)
+
+const timestampLayout = "2006-01-02 15:04:05.999999"
+
+func (d dialect) Literal(value any) string {
+	switch v := value.(type) {
+	case nil:
+		return "null"
+	case string:
+		return "'" + escapes.Replace(v) + "'"
+	case int64:
+		if v < 0 {
+			return "(" + strconv.FormatInt(v, 10) + ")" // after a minus it would start a comment
+		}
+		return strconv.FormatInt(v, 10)
+	case float64:
+		return "cast('" + strconv.FormatFloat(v, 'g', -1, 64) + "' as double)"
+	case bool:
+		return strconv.FormatBool(v)
+	case time.Time:
+		return "timestamp '" + v.UTC().Format(timestampLayout) + "'"
+	case []byte:
+		return "x'" + hex.EncodeToString(v) + "'"
+	}
+	return d.Literal(fmt.Sprint(value))
+}
+
+func (d dialect) schema(catalog, schema string) string {
+	if catalog == "" {
+		return d.Ident(schema)
+	}
+	return d.Ident(catalog) + "." + d.Ident(schema)
+}
+
+func (d dialect) Relation(name warehouse.Name) string {
+	return d.schema(name.Catalog, name.Schema) + "." + d.Ident(name.Table)
+}
+
+func (dialect) Scratch(of warehouse.Name, purpose string) warehouse.Name {
+	of.Table += "__assay_" + purpose
+	return of
+}
+
+var integerNames = map[int]string{8: "tinyint", 16: "smallint", 32: "int", 64: "bigint", 128: "decimal(38,0)"}
+
+func (dialect) TypeName(t warehouse.Type) string {
+	switch {
+	case t.SQL != "":
+		return t.SQL
+	case t.Family == sqltype.Integer:
+		return integerNames[t.Width()]
+	case t.Family == sqltype.Float && t.Width() == 64:
+		return "double"
+	case t.Family == sqltype.Text:
+		return "string"
+	case t.Family == sqltype.Decimal && t.Precision == 0:
+		return "decimal(18,3)" // as on DuckDB; a bare decimal would round to whole numbers
+	}
+	return t.String()
+}
+
+func (d dialect) CTE(alias, query string) string { return d.Ident(alias) + " as (" + query + ")" }
+
+func (dialect) ReadFiles(string, []warehouse.Column) (string, error) {
+	return "", errors.New("a Databricks warehouse cannot read this machine's files")
+}

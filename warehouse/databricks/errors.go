@@ -1,0 +1,87 @@
+package databricks
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/assay-pipeline/assay/warehouse"
+)
+
+// The driver gives a status, an error class and a line only as text.
+var (
+	httpStatus   = regexp.MustCompile(`unexpected HTTP status (\d{3})`)
+	refusalStart = regexp.MustCompile(`unexpected operation state (?:ERROR|TIMEDOUT|CANCELED)_STATE: `)
+	javaPrefix   = regexp.MustCompile(`^(?:(?:[a-z]\w*\.)+[\w$]+(?:Exception|Error)\w*: |Error running query: (?:\[[\w.]+\] )?)+`)
+	refusalEnd   = regexp.MustCompile(`\n\s*(?:== SQL|at [\w.$/]+\(|JVM stacktrace|Driver stacktrace)|;\n`)
+	refusalLine  = regexp.MustCompile(`;? line (\d+) pos \d+|\s*\(line (\d+), pos(?:ition)? \d+\)`)
+	sqlState     = regexp.MustCompile(`\s*SQLSTATE: \w{5}`)
+	driverPrefix = regexp.MustCompile(`databricks: \w+ error: |failed to execute query: |error connecting: host=\S+ port=\d+, httpPath=\S+ |[a-z ]+ request error: |Post "[^"]*": |request error after \d+ attempt\(s\): `)
+	starting     = regexp.MustCompile(`unexpected HTTP status (?:429|50[234])|TEMPORARILY_UNAVAILABLE|Invalid SessionHandle`)
+)
+
+// explain turns an error of the driver's into a [*warehouse.Error] if the engine refused the
+// statement, or else into one that says what to check. Neither wraps it, as it may hold a secret.
+func (e *endpoint) explain(err error) error {
+	if signIn, ok := errors.AsType[signInError](err); ok {
+		return fmt.Errorf("cannot sign in to %s: %s", e.host, e.signer.redact(strings.TrimSpace(signIn.Error())))
+	}
+	text := e.signer.redact(err.Error())
+	if at := refusalStart.FindStringIndex(text); at != nil {
+		return refusal(text[at[1]:], text[at[0]:at[1]-2])
+	}
+	status := 0
+	if m := httpStatus.FindStringSubmatch(text); m != nil {
+		status, _ = strconv.Atoi(m[1])
+	}
+	text = driverPrefix.ReplaceAllString(text, "")
+	switch status {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return fmt.Errorf("%s refused the credentials (%s); check that they have not expired and may use this warehouse", e.Location(), text)
+	case http.StatusNotFound:
+		return fmt.Errorf("there is no warehouse at %s (%s); check the HTTP path", e.Location(), text)
+	case http.StatusMisdirectedRequest:
+		return fmt.Errorf("%s redirects to another host, which is not given the credentials; check the workspace's URL", e.Location())
+	}
+	return fmt.Errorf("talking to %s: %s", e.Location(), text)
+}
+
+// refusal cuts the engine's message down to its class and its sentence.
+func refusal(text, otherwise string) *warehouse.Error {
+	r := &warehouse.Error{}
+	if m := refusalLine.FindStringSubmatch(text); m != nil {
+		r.Line, _ = strconv.Atoi(m[1] + m[2])
+	}
+	text = strings.TrimSpace(javaPrefix.ReplaceAllString(strings.TrimSpace(text), ""))
+	if at := refusalEnd.FindStringIndex(text); at != nil {
+		text = text[:at[0]]
+	}
+	text = sqlState.ReplaceAllString(refusalLine.ReplaceAllString(text, ""), "")
+	if r.Message = strings.TrimRight(text, "; \n"); r.Message == "" {
+		r.Message = otherwise
+	}
+	return r
+}
+
+// refusedAs reports whether the engine refused a statement with an error class that starts so.
+func refusedAs(err error, classes ...string) bool {
+	if r, ok := errors.AsType[*warehouse.Error](err); ok {
+		for _, class := range classes {
+			if strings.HasPrefix(r.Message, "["+class) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isRefusal(err error) bool {
+	_, ok := errors.AsType[*warehouse.Error](err)
+	return ok
+}
+
+// isStarting reports whether an error is one that a warehouse gives while it starts.
+func isStarting(err error) bool { return starting.MatchString(err.Error()) }
