@@ -2,16 +2,32 @@ package dsl
 
 import (
 	"io/fs"
+	"slices"
 
 	"github.com/assay-pipeline/assay/internal/dag"
 )
 
 // Builder is a model's definition in the making. [OneRowPer] or [NoGrain] starts one.
-type Builder struct{ spec *spec }
+type Builder struct{ last *step }
 
 // Def is a finished definition. A [Builder]'s last call, which says where the rows come from,
 // makes one.
-type Def struct{ spec *spec }
+type Def struct{ last *step }
+
+// step is one call of a builder. A spec is large, so calls are chained and applied once at the end
+// instead of each copying it. A change runs late and may run many times, so it captures copies of
+// its caller's slices, and sites that were taken at the call.
+type step struct {
+	previous *step
+	change   func(*spec)
+}
+
+func (s *step) apply(to *spec) {
+	if s != nil {
+		s.previous.apply(to)
+		s.change(to)
+	}
+}
 
 // spec is all that the builders of models, sources and exposures record.
 type spec struct {
@@ -85,20 +101,22 @@ func changed[S any](s *S, change func(*S)) *S {
 
 func plus[T any](s []T, more ...T) []T { return append(s[:len(s):len(s)], more...) }
 
-func (b Builder) with(change func(*spec)) Builder { return Builder{changed(b.spec, change)} }
+func (b Builder) with(change func(*spec)) Builder { return Builder{&step{b.last, change}} }
 
-// The methods that nearly every model calls are not inlined: a large project compiles faster so.
+// Functions that take a site are not inlined, or at package level their caller would have no line.
+// Nor are those that nearly every model calls: a large project compiles faster so.
 
 // OneRowPer starts a model by stating its grain: what a row stands for, and the columns that tell
 // rows apart. Every build proves them unique and not null.
 //
 //go:noinline
 func OneRowPer(noun string, key Column, more ...Column) Builder {
-	return Builder{&spec{hasGrain: true, noun: noun, grain: append([]Column{key}, more...)}}
+	grain := append([]Column{key}, more...)
+	return Builder{}.with(func(s *spec) { s.hasGrain, s.noun, s.grain = true, noun, grain })
 }
 
 // NoGrain starts a model whose rows have no key, and says why.
-func NoGrain(why string) Builder { return Builder{&spec{whyNone: why}} }
+func NoGrain(why string) Builder { return Builder{}.with(func(s *spec) { s.whyNone = why }) }
 
 // Doc describes the model, in the catalog and on the docs site.
 //
@@ -116,14 +134,16 @@ func (b Builder) Layer(layer Layer) Builder { return b.with(func(s *spec) { s.la
 //
 //go:noinline
 func (b Builder) With(alias string, in Input) Builder {
-	return b.with(func(s *spec) { s.inputs = plus(s.inputs, binding{alias, declOf(in)}) })
+	input := binding{alias, declOf(in)}
+	return b.with(func(s *spec) { s.inputs = append(s.inputs, input) })
 }
 
 // Test adds tests, which run before the model is published.
 //
 //go:noinline
 func (b Builder) Test(tests ...Test) Builder {
-	return b.with(func(s *spec) { s.tests = plus(s.tests, tests...) })
+	added := slices.Clone(tests)
+	return b.with(func(s *spec) { s.tests = append(s.tests, added...) })
 }
 
 // StoredAs names the model's relation, when that is not the model's own name.
@@ -139,16 +159,19 @@ func (b Builder) Unstaged() Builder { return b.with(func(s *spec) { s.unstaged =
 
 // PartitionBy partitions the table on Databricks.
 func (b Builder) PartitionBy(columns ...Column) Builder {
+	columns = slices.Clone(columns)
 	return b.with(func(s *spec) { s.partition = columns })
 }
 
 // ClusterBy gives the table liquid clustering on Databricks.
 func (b Builder) ClusterBy(columns ...Column) Builder {
+	columns = slices.Clone(columns)
 	return b.with(func(s *spec) { s.cluster = columns })
 }
 
 // Brings adds declarations to any project that has this model, though the model does not read them.
 func (b Builder) Brings(items ...Item) Builder {
+	items = slices.Clone(items)
 	return b.with(func(s *spec) { s.brings = plus(s.brings, items...) })
 }
 
@@ -164,9 +187,13 @@ func (b Builder) Invalid(problem string) Builder {
 func (b Builder) SQL(query string) Def { return b.body(textOf(query)) }
 
 // SQLFor is [Builder.SQL] for a query that depends on the target, the engine or a variable.
+//
+//go:noinline
 func (b Builder) SQLFor(query func(Env) string) Def { return b.body(textOf(query)) }
 
 // SQLFile is [Builder.SQL] for a query in a file, usually an embedded one.
+//
+//go:noinline
 func (b Builder) SQLFile(files fs.FS, path string) Def {
 	return b.body(text{fs: files, file: path, site: dag.Here()})
 }
@@ -175,7 +202,8 @@ func (b Builder) body(t text) Def { return Def(b.with(func(s *spec) { s.body = t
 
 // CSV ends the definition with a file, which is loaded as a table on every build.
 func (b Builder) CSV(files fs.FS, path string, options ...CSVOption) Def {
-	return Def(b.with(func(s *spec) { s.seed = newSeed(files, path, options) }))
+	seed := newSeed(files, path, options)
+	return Def(b.with(func(s *spec) { s.seed = seed }))
 }
 
 // Go ends the definition with a Go function. The model is a table unless it is declared incremental

@@ -31,6 +31,12 @@ var standardSQL = dag.Engine{
 	Name:  DuckDB,
 	Ident: func(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` },
 	Literal: func(value any) string {
+		switch value.(type) {
+		case nil:
+			return "null"
+		case bool, int64, float64:
+			return fmt.Sprint(value)
+		}
 		return "'" + strings.ReplaceAll(fmt.Sprint(value), "'", "''") + "'"
 	},
 }
@@ -205,7 +211,9 @@ func (c *compiler) checkNames(nodes []*dag.Node) {
 		switch {
 		case n.Name == "" || n.Kind == dag.Source && table == "":
 			c.problem(n.Site, string(n.Kind), "its name is empty")
-		case n.Kind != dag.Source && strings.ContainsFunc(n.Name, breaksSelectors):
+		case n.Kind != dag.Source && n.Kind != dag.Model && strings.ContainsFunc(n.Name, breaksSelectors):
+			c.problem(n.Site, n.ID, "a name cannot hold a space or any of %s", selectorSymbols)
+		case n.Kind == dag.Model && strings.ContainsFunc(n.Name, breaksSelectors):
 			c.problem(n.Site, n.ID, "a name cannot hold a space or any of %s; use StoredAs for a relation that needs one", selectorSymbols)
 		case table != "" && n.Relation.Schema == "":
 			c.problem(n.Site, n.ID, "its schema is empty")

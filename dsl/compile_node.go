@@ -49,7 +49,7 @@ func (c *compiler) define(d *decl, n *dag.Node) {
 		}
 	}
 	for _, t := range d.tests {
-		if t.spec == nil {
+		if t.empty() {
 			f.fail("a test is an empty dsl.Test")
 			continue
 		}
@@ -123,6 +123,10 @@ var privilegeSyntax = regexp.MustCompile(`^[A-Z]+([ _][A-Z]+)*$`)
 
 func (f definer) model() {
 	d, n, s := f.d, f.n, f.settingsOf(f.d)
+	if !d.body.given() && d.seed == nil && d.goFunc == nil {
+		f.fail("its function returns an empty definition")
+		return
+	}
 	n.Inputs = f.bind(d.inputs, d.site, false)
 	n.Contract, n.Unstaged, n.PersistDocs = d.contract, d.unstaged, s.persistDocs == nil || *s.persistDocs
 	n.CatalogTags, n.Properties = pairMap(s.catalogTags), pairMap(s.properties)
@@ -188,9 +192,12 @@ func (f definer) source() {
 	d, n := f.d, f.n
 	if d.files.given() {
 		if path, ok := f.write(n, d.files); ok {
-			// A view stores the path, and is read from other folders.
-			absolute, err := filepath.Abs(path)
-			if n.Files = absolute; err != nil || path == "" {
+			var err error
+			if n.Files = path; !strings.Contains(path, "://") {
+				// A view stores the path, and is read from other folders.
+				n.Files, err = filepath.Abs(path)
+			}
+			if err != nil || path == "" {
 				f.fail("%q is not a path to files", path)
 			}
 		}
@@ -208,64 +215,4 @@ func (f definer) source() {
 			f.fail("Fresh needs a positive age, and must not warn later than it fails")
 		}
 	}
-}
-
-// checkLayerRules applies the rules of each model's layers, the project's defaults included.
-func (c *compiler) checkLayerRules(decls []*decl) {
-	rulesOf := func(d *decl) []*layerSpec {
-		var layers []*layerSpec
-		for _, l := range []*layerSpec{d.layer, c.project.defaults} {
-			for ; l != nil; l = l.parent {
-				layers = append(layers, l)
-			}
-		}
-		return layers
-	}
-	guards := func(l *layerSpec) bool { return l.guardsSources }
-	var guard *layerSpec
-	for _, d := range c.decls {
-		for _, l := range rulesOf(d) {
-			// A layer that only a Reads rule names still guards.
-			for _, named := range plus(l.reads, l) {
-				if guard == nil && named != nil && named.guardsSources {
-					guard = named
-				}
-			}
-		}
-	}
-	for _, d := range decls {
-		if d.kind != dag.Model {
-			continue
-		}
-		layers := rulesOf(d)
-		if i := slices.IndexFunc(layers, func(l *layerSpec) bool { return l.prefix != "" }); i >= 0 && !strings.HasPrefix(d.name, layers[i].prefix) {
-			c.problem(d.site, d.name, "names in layer %s start with %q", d.layer.path(), layers[i].prefix)
-		}
-		for _, in := range d.inputs {
-			if in.decl == nil {
-				continue
-			}
-			if in.decl.kind == dag.Source {
-				if slices.ContainsFunc(layers, func(l *layerSpec) bool { return l.noSources }) {
-					c.problem(d.site, d.name, "it reads %s, and layer %s may not read sources", c.nodes[in.decl].ID, d.layer.path())
-				} else if guard != nil && !slices.ContainsFunc(layers, guards) {
-					c.problem(d.site, d.name, "it reads %s, but only layer %s may read sources", c.nodes[in.decl].ID, guard.path())
-				}
-				continue
-			}
-			allows := func(l *layerSpec) bool { return l.contains(in.decl.layer) }
-			for _, l := range layers {
-				if l.limitsReads && !allows(l) && !slices.ContainsFunc(l.reads, allows) {
-					c.problem(d.site, d.name, "it reads %s (%s), which layer %s may not read", in.decl.name, layerPhrase(in.decl.layer), l.path())
-				}
-			}
-		}
-	}
-}
-
-func layerPhrase(l *layerSpec) string {
-	if l.path() == "" {
-		return "in no layer"
-	}
-	return "layer " + l.path()
 }

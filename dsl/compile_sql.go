@@ -15,20 +15,20 @@ func (c *compiler) write(n *dag.Node, t text) (string, bool) {
 	if n != nil {
 		subject = n.ID
 	}
-	return guarded(c, t.site, subject, func() string {
-		switch {
-		case t.make != nil:
-			return t.make(Env{c, n})
-		case t.file != "":
-			content, err := fs.ReadFile(t.fs, t.file)
-			if err != nil {
-				c.problem(t.site, subject, "its SQL file cannot be read: %v", err)
-				return "select 1" // already reported, and not as empty too
-			}
-			return strings.TrimPrefix(string(content), "\uFEFF")
-		}
-		return t.fixed
-	})
+	switch {
+	case t.make != nil:
+		return guarded(c, t.site, subject, func() string { return t.make(Env{c, n}) })
+	case t.file == "":
+		return t.fixed, true
+	case t.fs == nil:
+		c.problem(t.site, subject, "the file system of %s is nil", t.file)
+		return "", false
+	}
+	content, err := fs.ReadFile(t.fs, t.file)
+	if err != nil {
+		c.problem(t.site, subject, "its SQL file cannot be read: %v", err)
+	}
+	return strings.TrimPrefix(string(content), "\uFEFF"), err == nil
 }
 
 // hooks writes statements. One that comes out empty is left out, so that a hook can skip a target.
@@ -93,12 +93,21 @@ func (r *reads) scan(role string, t text, hasThis bool) dag.SQL {
 			r.problem(t.site, r.n.ID, `%s reads "this", which only tests, NewRows and IncrementalSQL have`, role)
 		default:
 			result.Opaque = true
-			if hidden := r.relationNamed(ref.Parts); hidden != nil {
+			if hidden := r.relationNamed(ref.Parts); hidden == r.n {
+				r.problem(t.site, r.n.ID, "%s reads %s, which is its own relation; %s", role, name, insteadOfItself(hasThis))
+			} else if hidden != nil {
 				r.problem(t.site, r.n.ID, "%s reads %s directly, which hides its dependency on %s; bind it with With and read the alias", role, name, hidden.ID)
 			}
 		}
 	}
 	return result
+}
+
+func insteadOfItself(hasThis bool) string {
+	if hasThis {
+		return `read "this"`
+	}
+	return "bind an input of that name with With"
 }
 
 // relationNamed returns the project's node that a dotted name in SQL may resolve to, if any.

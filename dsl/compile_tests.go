@@ -44,15 +44,7 @@ func (f definer) addTest(s *testSpec) {
 	}
 	switch s.kind {
 	case dag.AcceptedValues:
-		if len(s.values) == 0 {
-			f.problem(s.site, f.n.ID, "%s accepts no value", role)
-		}
-		for _, v := range s.values {
-			// NULL always passes, and inside NOT IN it would let every other value pass too.
-			if literal, ok := guarded(f.compiler, s.site, f.n.ID, func() string { return Env{f.compiler, f.n}.Literal(v) }); ok && v != nil {
-				t.Values = append(t.Values, literal)
-			}
-		}
+		t.Values = f.acceptedValues(role, s)
 	case dag.Relationship:
 		if s.parent == nil {
 			f.problem(s.site, f.n.ID, "%s refers to a column that belongs to no model", role)
@@ -74,6 +66,25 @@ func (f definer) addTest(s *testSpec) {
 	t.SQL, t.Where, t.Opaque = sql.Text, where.Text, sql.Opaque || where.Opaque
 	t.RowLocal = !reads.beyondRow && !t.Opaque
 	f.n.Tests = append(f.n.Tests, t)
+}
+
+func (f definer) acceptedValues(role string, s *testSpec) []string {
+	literals := make([]string, 0, len(s.values))
+	for _, v := range s.values {
+		literal, err := f.literal(v)
+		if err != nil {
+			f.problem(s.site, f.n.ID, "%s has an unusable value: %v", role, err)
+			return nil
+		}
+		// NULL always passes, and inside NOT IN it would let every other value pass too.
+		if literal != f.engine.Literal(nil) {
+			literals = append(literals, literal)
+		}
+	}
+	if len(literals) == 0 {
+		f.problem(s.site, f.n.ID, "%s accepts no value", role)
+	}
+	return literals
 }
 
 func testName(s *testSpec) string {

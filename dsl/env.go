@@ -49,25 +49,37 @@ func (e Env) This() string {
 // Ident quotes a name for the engine.
 func (e Env) Ident(name string) string { return e.c.engine.Ident(name) }
 
-// Literal spells nil, or a value of any type that a [Col] can hold, as SQL for the engine.
+// Literal spells nil, or a value of any type that a [Col] can hold, as SQL for the engine. A
+// time.Duration becomes an interval.
 func (e Env) Literal(value any) string {
+	if d, ok := value.(time.Duration); ok {
+		return fmt.Sprintf("(interval '%d microseconds')", d.Microseconds())
+	}
+	literal, err := e.c.literal(value)
+	if err != nil {
+		panic(err) // compilation reports it at the declaration
+	}
+	return literal
+}
+
+func (c *compiler) literal(value any) (string, error) {
 	v := reflect.Indirect(reflect.ValueOf(value))
 	if !v.IsValid() {
-		return e.c.engine.Literal(nil)
+		return c.engine.Literal(nil), nil
 	}
 	family := familyOf(v.Type())
 	plain, err := plainValue(v, family)
 	switch {
 	case err != nil:
-		panic(err) // compilation reports it at the declaration
+		return "", err
 	case family == sqltype.Date:
-		return "date " + e.c.engine.Literal(plain.(time.Time).Format(time.DateOnly))
+		return "date " + c.engine.Literal(plain.(time.Time).Format(time.DateOnly)), nil
 	case family == sqltype.Decimal && !plainDecimal.MatchString(v.String()):
-		panic(fmt.Sprintf("%q is not a decimal", v.String()))
+		return "", fmt.Errorf("%q is not a decimal", v.String())
 	case family == sqltype.Decimal:
-		return "(" + v.String() + ")"
+		return "(" + v.String() + ")", nil
 	}
-	return e.c.engine.Literal(plain)
+	return c.engine.Literal(plain), nil
 }
 
 // VarType is the types that a variable can have.
@@ -86,6 +98,8 @@ type variable struct {
 }
 
 // Var declares a variable and its default.
+//
+//go:noinline
 func Var[T VarType](name string, fallback T, doc string) Variable[T] {
 	return Variable[T]{&variable{name: name, doc: doc, fallback: fallback, site: dag.Here()}}
 }

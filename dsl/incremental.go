@@ -100,20 +100,25 @@ func (b Builder) Cursor(cursor Cursor) Builder { return b.with(func(s *spec) { s
 
 // NewRows filters an input by a predicate once the model's table exists and has rows. The predicate
 // reads that table as "this".
+//
+//go:noinline
 func (b Builder) NewRows(alias, predicate string) Builder {
-	return b.with(func(s *spec) { s.newRows = plus(s.newRows, aliasText{alias, textOf(predicate)}) })
+	filter := aliasText{alias, textOf(predicate)}
+	return b.with(func(s *spec) { s.newRows = plus(s.newRows, filter) })
 }
 
 // IncrementalSQL is a second query, used in place of the first once the model's table exists. It
 // reads that table as "this", and its result is the batch as it stands.
-func (b Builder) IncrementalSQL(query string) Builder {
-	return b.with(func(s *spec) { s.laterBody = textOf(query) })
-}
+//
+//go:noinline
+func (b Builder) IncrementalSQL(query string) Builder { return b.later(textOf(query)) }
 
 // IncrementalSQLFor is [Builder.IncrementalSQL] for a query that depends on the target.
-func (b Builder) IncrementalSQLFor(query func(Env) string) Builder {
-	return b.with(func(s *spec) { s.laterBody = textOf(query) })
-}
+//
+//go:noinline
+func (b Builder) IncrementalSQLFor(query func(Env) string) Builder { return b.later(textOf(query)) }
+
+func (b Builder) later(body text) Builder { return b.with(func(s *spec) { s.laterBody = body }) }
 
 // SchemaChange is what an incremental model does when its query's columns differ from its table's.
 type SchemaChange = dag.SchemaChange

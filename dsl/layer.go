@@ -12,7 +12,9 @@ type Layer struct{ spec *layerSpec }
 
 type layerSpec struct {
 	settings
-	name   string
+	name string
+	// named is false for a project's defaults.
+	named  bool
 	parent *layerSpec
 	site   dag.Site
 
@@ -24,14 +26,18 @@ type layerSpec struct {
 }
 
 // NewLayer declares a layer, which a model joins with [Builder.Layer].
-func NewLayer(name string) Layer { return Layer{&layerSpec{name: name, site: dag.Here()}} }
+//
+//go:noinline
+func NewLayer(name string) Layer { return Layer{&layerSpec{name: name, named: true, site: dag.Here()}} }
 
 // Defaults starts the settings of a whole project; give it to [Project.Defaults].
 func Defaults() Layer { return Layer{&layerSpec{site: dag.Here()}} }
 
 // Nested declares a layer inside l, with l's defaults and rules. Its selector is layer:outer.inner.
+//
+//go:noinline
 func (l Layer) Nested(name string) Layer {
-	return Layer{&layerSpec{name: name, parent: l.spec, site: dag.Here()}}
+	return Layer{&layerSpec{name: name, named: true, parent: l.spec, site: dag.Here()}}
 }
 
 // path is the layer's dotted name, which is also its identity.

@@ -3,6 +3,7 @@ package dsl
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/assay-pipeline/assay/internal/dag"
 )
@@ -24,8 +25,10 @@ type projectSpec struct {
 }
 
 // NewProject declares a project. Whatever a listed item reads or refers to comes along.
+//
+//go:noinline
 func NewProject(name string, items ...Item) Project {
-	return Project{&projectSpec{name: name, items: items, site: dag.Here()}}
+	return Project{&projectSpec{name: name, items: slices.Clone(items), site: dag.Here()}}
 }
 
 func (p Project) with(change func(*projectSpec)) Project { return Project{changed(p.spec, change)} }
@@ -57,6 +60,8 @@ type group struct {
 }
 
 // Group makes one item of many, such as the models of a package or of a loop.
+//
+//go:noinline
 func Group[I Item](items ...I) Item {
 	g := &group{site: dag.Here()}
 	for _, item := range items {
@@ -66,9 +71,9 @@ func Group[I Item](items ...I) Item {
 }
 
 func (g *group) collect(c *collector) {
-	if c.first(g, g.site) {
-		c.addItems(g.site, "Group", g.items)
-	}
+	c.first(g, g.site)
+	// Each time, because an exposure reads the members of a group that the project also lists.
+	c.addItems(g.site, "Group", g.items)
 }
 
 // collector finds every declaration that a project's items reach.
@@ -132,9 +137,6 @@ func (c *collector) add(d *decl) {
 	}
 	if d == nil || !c.first(d, d.site) {
 		return
-	}
-	if d.spec == nil {
-		d = changed(d, func(d *decl) { d.spec = &spec{} })
 	}
 	c.listed = nil
 	for _, in := range d.inputs {

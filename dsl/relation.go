@@ -49,7 +49,7 @@ func (d *decl) problem(format string, args ...any) {
 func Model[P Input](name string, define func(m P) Def) P {
 	// The body stays this thin because the compiler instantiates it for every model.
 	m := newRelation(reflect.TypeFor[P](), dag.Model, name).(P)
-	finish(m, define(m).spec)
+	finish(m, define(m).last)
 	return m
 }
 
@@ -63,14 +63,10 @@ func newRelation(pointer reflect.Type, kind dag.Kind, name string) Input {
 	return in
 }
 
-func finish(in Input, s *spec) {
+func finish(in Input, last *step) {
 	d := in.relation().decl
 	d.defining = false
-	if s == nil {
-		d.problem("its function returns an empty definition")
-		return
-	}
-	d.spec = s
+	last.apply(d.spec)
 }
 
 var relationType = reflect.TypeFor[Relation]()
@@ -89,8 +85,12 @@ func (d *decl) bindFields(structure reflect.Value) {
 			b.bind(d.addColumn(columnName(field), b.goType(), field.Tag.Get("type"), field.Tag.Get("doc")))
 		case field.Anonymous && field.Type.Kind() == reflect.Struct:
 			d.bindFields(value)
-		case field.Anonymous && field.Type == reflect.PointerTo(relationType):
-			value.Set(reflect.New(relationType))
+		case field.Anonymous && field.Type.Kind() == reflect.Pointer:
+			// Filled even when unexported, since the Relation may lie behind it.
+			reflect.NewAt(field.Type, value.Addr().UnsafePointer()).Elem().Set(reflect.New(field.Type.Elem()))
+			if field.Type.Elem() != relationType {
+				d.problem("it embeds a pointer to %s; embed the struct itself", field.Name)
+			}
 		}
 	}
 }

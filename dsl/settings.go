@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/assay-pipeline/assay/internal/dag"
@@ -77,6 +78,8 @@ func pairMap(pairs []pair) map[string]string {
 type Hook struct{ sql text }
 
 // Statement makes a hook. In a model's hook, [Env.This] names the model's relation.
+//
+//go:noinline
 func Statement[S Text](sql S) Hook { return Hook{textOf(sql)} }
 
 // A setting changes settings; Builder and Layer have a method for each.
@@ -96,7 +99,10 @@ func enabled(on bool) setting { return enabledIf(func(Env) bool { return on }) }
 
 func persistDocs(on bool) setting { return func(s *settings) { s.persistDocs = &on } }
 
-func tagged(tags []string) setting { return func(s *settings) { s.tags = plus(s.tags, tags...) } }
+func tagged(tags []string) setting {
+	tags = slices.Clone(tags)
+	return func(s *settings) { s.tags = plus(s.tags, tags...) }
+}
 
 func meta(key, value string) setting {
 	return func(s *settings) { s.meta = plus(s.meta, pair{key, value}) }
@@ -111,13 +117,19 @@ func property(key, value string) setting {
 }
 
 func granted(privilege string, principals []string) setting {
-	privilege = strings.ToUpper(strings.TrimSpace(privilege))
+	privilege, principals = strings.ToUpper(strings.TrimSpace(privilege)), slices.Clone(principals)
 	return func(s *settings) { s.grants = plus(s.grants, grant{privilege, principals}) }
 }
 
-func before(hooks []Hook) setting { return func(s *settings) { s.before = plus(s.before, hooks...) } }
+func before(hooks []Hook) setting {
+	hooks = slices.Clone(hooks)
+	return func(s *settings) { s.before = plus(s.before, hooks...) }
+}
 
-func after(hooks []Hook) setting { return func(s *settings) { s.after = plus(s.after, hooks...) } }
+func after(hooks []Hook) setting {
+	hooks = slices.Clone(hooks)
+	return func(s *settings) { s.after = plus(s.after, hooks...) }
+}
 
 func (b Builder) set(change setting) Builder { return b.with(func(s *spec) { change(&s.settings) }) }
 

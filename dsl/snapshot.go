@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"slices"
 	"time"
 
 	"github.com/assay-pipeline/assay/internal/dag"
@@ -42,7 +43,9 @@ func ByTimestamp[T time.Time | Date](updatedAt Col[T]) Versioning {
 
 // ByChange starts a version, dated by the build, when one of the columns has changed. With no
 // columns it compares all.
-func ByChange(columns ...Column) Versioning { return Versioning{stated: true, compared: columns} }
+func ByChange(columns ...Column) Versioning {
+	return Versioning{stated: true, compared: slices.Clone(columns)}
+}
 
 // CloseDeleted ends the current version of a key that has left the query. By default it stays current.
 func (v Versioning) CloseDeleted() Versioning {

@@ -3,6 +3,7 @@ package dsl
 import (
 	"io/fs"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/assay-pipeline/assay/internal/dag"
@@ -12,7 +13,7 @@ import (
 type Schema struct{ Catalog, Name string }
 
 // SourceDef is the definition of a source. [Landed] starts one.
-type SourceDef struct{ spec *spec }
+type SourceDef struct{ last *step }
 
 type sourceSpec struct {
 	home     Schema
@@ -23,6 +24,8 @@ type sourceSpec struct {
 }
 
 // Source declares a table of the schema without naming its columns.
+//
+//go:noinline
 func (s Schema) Source(table, doc string) *Relation {
 	return Source(s, table, func(*Relation) SourceDef { return Landed(doc) })
 }
@@ -38,11 +41,11 @@ func Source[P Input](schema Schema, table string, define func(s P) SourceDef) P 
 }
 
 // Landed starts a source's definition with its description.
-func Landed(doc string) SourceDef { return SourceDef{&spec{doc: doc}} }
+func Landed(doc string) SourceDef { return SourceDef(Builder{}.Doc(doc)) }
 
-func (d SourceDef) with(change func(*spec)) SourceDef { return SourceDef{changed(d.spec, change)} }
+func (d SourceDef) with(change func(*spec)) SourceDef { return SourceDef(Builder(d).with(change)) }
 
-func (d SourceDef) in(schema Schema) *spec { return d.with(func(s *spec) { s.home = schema }).spec }
+func (d SourceDef) in(schema Schema) *step { return d.with(func(s *spec) { s.home = schema }).last }
 
 // Test adds tests. If one fails with an error, the models that read the source are skipped.
 func (d SourceDef) Test(tests ...Test) SourceDef { return SourceDef(Builder(d).Test(tests...)) }
@@ -55,14 +58,16 @@ func (d SourceDef) Meta(key, value string) SourceDef { return SourceDef(Builder(
 
 // Files makes DuckDB read the source from CSV or Parquet files: a path or glob, relative to the
 // working folder. Other engines still read the table.
-func (d SourceDef) Files(path string) SourceDef {
-	return d.with(func(s *spec) { s.files = textOf(path) })
-}
+//
+//go:noinline
+func (d SourceDef) Files(path string) SourceDef { return d.files(textOf(path)) }
 
 // FilesFor is [SourceDef.Files] for a path that depends on the target or a variable.
-func (d SourceDef) FilesFor(path func(Env) string) SourceDef {
-	return d.with(func(s *spec) { s.files = textOf(path) })
-}
+//
+//go:noinline
+func (d SourceDef) FilesFor(path func(Env) string) SourceDef { return d.files(textOf(path)) }
+
+func (d SourceDef) files(path text) SourceDef { return d.with(func(s *spec) { s.files = path }) }
 
 // Sample gives rows to create the table from when it is absent and the target asks for samples.
 // An existing table is never touched.
@@ -80,8 +85,11 @@ func (d SourceDef) Fresh(loadedAt Column, warnAfter, errorAfter time.Duration) S
 
 // ChangeMarker gives -changed a query over "this" whose result differs whenever the source's rows
 // do, such as "select max(loaded_at), count(*) from this".
+//
+//go:noinline
 func (d SourceDef) ChangeMarker(query string) SourceDef {
-	return d.with(func(s *spec) { s.marker = textOf(query) })
+	marker := textOf(query)
+	return d.with(func(s *spec) { s.marker = marker })
 }
 
 // Exposure is a dashboard, notebook or service that reads from the project. It ends the lineage and
@@ -89,13 +97,18 @@ func (d SourceDef) ChangeMarker(query string) SourceDef {
 type Exposure struct{ decl *decl }
 
 // NewExposure declares an exposure that reads models, sources or metrics.
+//
+//go:noinline
 func NewExposure(name, doc string, reads ...Item) Exposure {
-	return Exposure{&decl{kind: dag.Exposure, name: name, site: dag.Here(), spec: &spec{doc: doc, brings: reads}}}
+	return Exposure{&decl{kind: dag.Exposure, name: name, site: dag.Here(), spec: &spec{doc: doc, brings: slices.Clone(reads)}}}
 }
 
 func (e Exposure) collect(c *collector) { c.add(e.decl) }
 
 func (e Exposure) with(change func(*spec)) Exposure {
+	if e.decl == nil {
+		return e
+	}
 	return Exposure{changed(e.decl, func(d *decl) { d.spec = changed(d.spec, change) })}
 }
 

@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"math"
+	"slices"
 
 	"github.com/assay-pipeline/assay/internal/dag"
 )
@@ -62,23 +63,31 @@ func (c Col[T]) References(parent Col[T]) Test {
 }
 
 // UniqueTogether tests that no combination of values occurs twice. NULL counts as a value.
+//
+//go:noinline
 func UniqueTogether(a, b Column, more ...Column) Test {
 	return Test{columnTest(dag.Unique, append([]Column{a, b}, more...)...)}
 }
 
 // Expect tests a predicate on every row. As with SQL's CHECK, a row fails when it is false, and not
 // when it is NULL.
+//
+//go:noinline
 func Expect[S Text](name string, predicate S) Test {
 	return Test{&testSpec{kind: dag.Expression, name: name, sql: textOf(predicate), site: dag.Here()}}
 }
 
 // NoRows tests that a query returns no rows. The query reads the tested model as "this", and others
 // through [Test.With].
+//
+//go:noinline
 func NoRows[S Text](name string, query S) Test {
 	return Test{&testSpec{kind: dag.Query, name: name, sql: textOf(query), site: dag.Here()}}
 }
 
 func (t Test) with(change func(*testSpec)) Test { return Test{changed(t.spec, change)} }
+
+func (t Test) empty() bool { return t.spec == nil || t.spec.kind == "" }
 
 // Named replaces the test's name in output and artifacts.
 func (t Test) Named(name string) Test { return t.with(func(s *testSpec) { s.name = name }) }
@@ -93,8 +102,11 @@ func (t Test) WarnUpTo(n int64) Test { return t.with(func(s *testSpec) { s.warnU
 func (t Test) Tolerate(n int64) Test { return t.with(func(s *testSpec) { s.tolerate = n }) }
 
 // Where tests only the rows for which a predicate is true.
+//
+//go:noinline
 func (t Test) Where(predicate string) Test {
-	return t.with(func(s *testSpec) { s.where = textOf(predicate) })
+	where := textOf(predicate)
+	return t.with(func(s *testSpec) { s.where = where })
 }
 
 // With lets the test's SQL read a model or source under an alias.
@@ -143,14 +155,16 @@ type checks struct {
 //
 // Each test joins its model's own and runs before the model is published. When it cannot, because it
 // reads something built later or has no one subject, it runs once all that it reads is published.
-func Checks(tests ...Test) Item { return &checks{tests, dag.Here()} }
+//
+//go:noinline
+func Checks(tests ...Test) Item { return &checks{slices.Clone(tests), dag.Here()} }
 
 func (k *checks) collect(c *collector) {
 	if !c.first(k, k.site) {
 		return
 	}
 	for _, t := range k.tests {
-		if t.spec == nil {
+		if t.empty() {
 			c.problem(k.site, "Checks", "a test is an empty dsl.Test")
 			continue
 		}

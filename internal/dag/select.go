@@ -55,16 +55,15 @@ func (g *Graph) union(selectors []string, states map[string][]string) ([]bool, e
 		}
 		for group := range strings.FieldsSeq(selector) {
 			terms := strings.Split(group, ",")
-			hits := make([]int, len(g.nodes))
+			hits := map[*Node]int{}
 			for _, term := range terms {
 				matched, err := g.term(term, states)
 				errs = append(errs, err)
 				for _, n := range matched {
-					hits[n.Index]++
+					if hits[n]++; hits[n] == len(terms) {
+						union[n.Index] = true
+					}
 				}
-			}
-			for i := range union {
-				union[i] = union[i] || hits[i] == len(terms)
 			}
 		}
 	}
@@ -173,9 +172,16 @@ func prefixes(name, separator string) []string {
 }
 
 func (g *Graph) match(atom string, states map[string][]string) ([]*Node, error) {
+	// A long list of names must not search the graph once for each.
+	if n := g.byID[atom]; n != nil && n.Kind != Source {
+		return []*Node{n}, nil
+	}
 	method, pattern, hasMethod := strings.Cut(atom, ":")
 	if !hasMethod {
 		method, pattern = "", atom
+		if strings.Contains(atom, "/") {
+			method = "path"
+		}
 	}
 	if method == "state" {
 		return g.matchState(pattern, states)
@@ -184,7 +190,7 @@ func (g *Graph) match(atom string, states map[string][]string) ([]*Node, error) 
 	if !known {
 		return nil, fmt.Errorf("%q has an unknown method; use tag, layer, path, source, exposure, metric, check, state or config.materialized", atom)
 	}
-	pattern = strings.ToLower(strings.TrimSuffix(pattern, "/"))
+	pattern = strings.ToLower(strings.TrimSuffix(strings.TrimPrefix(pattern, "./"), "/"))
 	matches := func(value string) bool {
 		value = strings.ToLower(value)
 		ok, _ := path.Match(pattern, value) // a bad pattern matches nothing, which is reported below

@@ -11,7 +11,8 @@ type Ref struct {
 var (
 	opensFrom  = set("from join")
 	opensTable = set("pivot unpivot pivot_wider pivot_longer summarize describe table")
-	closesFrom = set("select where group having order limit offset fetch window qualify union intersect except minus values cluster distribute sort")
+	clauses    = set("where having limit offset fetch window qualify union intersect except minus")
+	byClauses  = set("group order cluster distribute sort")
 	// fromIsArgument lists the functions in whose arguments FROM names no table.
 	fromIsArgument = set("extract substring substr trim overlay")
 )
@@ -22,6 +23,8 @@ type scope struct {
 	ctes                                                  []string
 	// defines is the CTE whose body this level is; it comes into view when the level closes.
 	defines string
+	// recurses says that it also comes into view after the body's UNION.
+	recurses bool
 }
 
 // Refs lists what the text reads, leaving out the CTEs that are in view at each place.
@@ -39,7 +42,7 @@ func (s Script) Refs() []Ref {
 			before := s.at(i - 1)
 			inner := scope{inFrom: wanted, wantsTable: wanted, fromIsArgument: before.kind == word && fromIsArgument[before.value]}
 			if pendingCTE != "" && (before.is("as") || before.is("materialized")) {
-				inner.defines, pendingCTE = pendingCTE, ""
+				inner.defines, inner.recurses, pendingCTE = pendingCTE, top.recursive, ""
 			}
 			stack = append(stack, inner)
 		case t.is(")") || t.is("]") || t.is("}"):
@@ -53,23 +56,23 @@ func (s Script) Refs() []Ref {
 			}
 		case t.is(","):
 			top.wantsTable = top.inFrom
-		case keyword && t.is("with") && (i == 0 || s.at(i-1).is("(") || s.at(i-1).is("all") || s.at(i-1).is("union")):
+		case keyword && t.is("with") && s.startsQuery(i):
 			top.inWith, top.inFrom, top.recursive = true, false, s.at(i+1).is("recursive")
 		case top.inWith && t.isName() && !t.is("recursive") && (s.at(i-1).is("with") || s.at(i-1).is("recursive") || s.at(i-1).is(",")):
 			pendingCTE = t.value
-			if top.recursive {
-				top.ctes = append(top.ctes, t.value)
-			}
 		case keyword && opensFrom[t.value]:
 			comparison := s.at(i-1).is("distinct") && (s.at(i-2).is("is") || s.at(i-2).is("not"))
 			if !comparison && !top.fromIsArgument {
 				top.inFrom, top.wantsTable = true, true
 			}
-		case keyword && opensTable[t.value] && (i == 0 || s.at(i-1).is("(") || s.at(i-1).is(")")) && s.at(i+1).isName() &&
+		case keyword && opensTable[t.value] && (s.startsQuery(i) || s.at(i-1).is(")")) && s.at(i+1).isName() &&
 			!s.at(i+2).is("nulls") && !s.at(i+1).is("from"):
 			top.inFrom, top.wantsTable = false, true
-		case keyword && closesFrom[t.value]:
+		case keyword && s.closesFrom(i, wanted):
 			top.inFrom = false
+			if top.recurses && t.is("union") {
+				top.ctes, top.recurses = append(top.ctes, top.defines), false
+			}
 		case keyword && t.is("lateral") && s.at(i+1).is("view"):
 			top.inFrom = false // its commas separate column aliases
 		case wanted && (t.is("lateral") || t.is("only")):
@@ -92,6 +95,24 @@ func (s Script) Refs() []Ref {
 		}
 	}
 	return refs
+}
+
+func (s Script) startsQuery(i int) bool {
+	before := s.at(i - 1)
+	return i == 0 || before.is("(") || before.is("all") || before.is("union") || before.is("intersect") || before.is("except")
+}
+
+// closesFrom reports whether the word at i starts another clause. Many such words are also names
+// that a table may have.
+func (s Script) closesFrom(i int, wantsTable bool) bool {
+	switch word := s.tokens[i].value; {
+	case word == "select" || word == "values":
+		return true
+	case wantsTable || s.at(i+1).is("."):
+		return false
+	default:
+		return clauses[word] || byClauses[word] && s.at(i+1).is("by")
+	}
 }
 
 func inView(stack []scope, name string) bool {

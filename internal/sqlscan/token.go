@@ -4,6 +4,8 @@ package sqlscan
 import (
 	"errors"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 type kind uint8
@@ -33,7 +35,7 @@ type Script struct {
 
 // Scan tokenizes SQL. With backslashEscapes it follows Databricks, otherwise DuckDB.
 func Scan(sql string, backslashEscapes bool) (Script, error) {
-	s := Script{source: sql, tokens: make([]token, 0, len(sql)/4)}
+	s := Script{source: sql, tokens: make([]token, 0, len(sql)/3)}
 	for i := 0; i < len(sql); {
 		c, rest := sql[i], sql[i:]
 		size := 1
@@ -66,8 +68,14 @@ func Scan(sql string, backslashEscapes bool) (Script, error) {
 			}
 			size = end + 2*len(tag)
 			s.add(text, "", i)
+		case wideSpace(rest) > 0:
+			size = wideSpace(rest)
 		case isWordByte(c):
-			for size < len(rest) && (isWordByte(rest[size]) || rest[size] == '$') {
+			for size < len(rest) && (isWordByte(rest[size]) && wideSpace(rest[size:]) == 0 || rest[size] == '$') {
+				size++
+			}
+			// The dot of "100." is the number's, and does not qualify the next word.
+			if strings.HasPrefix(rest[size:], ".") && strings.Trim(rest[:size], "0123456789") == "" {
 				size++
 			}
 			s.add(word, rest[:size], i)
@@ -94,6 +102,18 @@ func (s *Script) hasPrefix(offset int, letter string) bool {
 
 func isWordByte(c byte) bool {
 	return c == '_' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
+}
+
+// wideSpace returns the length of the space beyond ASCII that s starts with, or 0. SQL pasted from
+// a web page has them, and engines skip them.
+func wideSpace(s string) int {
+	if s[0] < utf8.RuneSelf {
+		return 0
+	}
+	if r, size := utf8.DecodeRuneInString(s); unicode.IsSpace(r) || r == '\uFEFF' || r == '\u200B' {
+		return size
+	}
+	return 0
 }
 
 func commentLength(s string) int {

@@ -8,6 +8,8 @@ import (
 
 var sized = regexp.MustCompile(`^([a-z0-9_ ]+?)\s*(?:\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\))?$`)
 
+var otherText = regexp.MustCompile(`(?s)^(enum\s*\(.*\)|(string|varchar) collate [\w.]+)$`)
+
 var byName = func() map[string]Type {
 	types := map[string]Type{}
 	for t, names := range map[Type]string{
@@ -45,7 +47,7 @@ func Parse(sql string) Type {
 				t.Precision, _ = strconv.Atoi(m[2])
 				t.Scale, _ = strconv.Atoi(m[3])
 			}
-		} else if strings.HasPrefix(lower, "enum(") && strings.HasSuffix(lower, ")") {
+		} else if otherText.MatchString(lower) {
 			t.Family = Text
 		}
 	}
@@ -64,7 +66,8 @@ func (t Type) Width() int {
 // Holds reports whether every value of type from can be stored as a t unchanged. Both come from
 // one engine.
 func (t Type) Holds(from Type) bool {
-	if strings.EqualFold(t.SQL, from.SQL) {
+	// Letter case matters in the members of an enum.
+	if t == from || t.SQL != "" && strings.EqualFold(t.SQL, from.SQL) && !strings.Contains(t.SQL, "'") {
 		return true
 	}
 	switch {
@@ -79,8 +82,8 @@ func (t Type) Holds(from Type) bool {
 	case t.Family == Decimal && from.Family == Integer:
 		return t.Precision-t.Scale > from.Width()*3/10 // digits per bit
 	case t.Family == Timestamp && from.Family == Timestamp:
-		// Sessions are in UTC, so only resolution matters.
-		return t.subsecondDigits() >= from.subsecondDigits()
+		// Sessions are in UTC, so zones do not matter. Nanoseconds reach only from 1677 to 2262.
+		return t.subsecondDigits() >= from.subsecondDigits() && t.subsecondDigits() < 9
 	case t.Family == Text && from.Family == Text:
 		return !strings.Contains(t.SQL, "(")
 	}
