@@ -1,6 +1,7 @@
 package dsl_test
 
 import (
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -108,4 +109,33 @@ func TestEveryTextAndLayerHasItsFileAndLine(t *testing.T) {
 		`@layer: layer "a b": a layer's name cannot be empty, or hold a space, a dot or any of ,+@:*?[]/\`,
 		`@nested: layer "": a layer's name cannot be empty, or hold a space, a dot or any of ,+@:*?[]/\`,
 	)
+}
+
+var siteMetrics = dsl.NewProject("sites",
+	dsl.Sum("a", siteTyped.ID),                 // @sum
+	dsl.Count("b", siteTyped),                  // @count
+	dsl.CountValues("c", siteTyped.ID),         // @values
+	dsl.CountDistinct("d", siteTyped.ID),       // @distinct
+	dsl.Min("e", siteTyped.ID),                 // @min
+	dsl.Max("f", siteTyped.ID),                 // @max
+	dsl.Average("g", siteTyped.ID),             // @average
+	dsl.Ratio("h", siteTyped.ID, siteTyped.ID), // @ratio
+	siteRatioOf, siteFiltered, siteDerived, siteDimension,
+)
+
+var (
+	siteCount     = dsl.Count("n", siteTyped)              // @shared
+	siteRatioOf   = dsl.RatioOf("i", siteCount, siteCount) // @ratioof
+	siteFiltered  = dsl.Filtered("j", siteCount, "id > 0") // @filtered
+	siteDerived   = dsl.Derived("k", "n * 2", siteCount)   // @derived
+	siteDimension = dsl.NewDimension("l", siteTyped.Label) // @dimension
+)
+
+func TestEveryMetricHasItsFileAndLine(t *testing.T) {
+	var got []string
+	for _, site := range compile(t, siteMetrics, dsl.Target{}).Project().Declared {
+		got = append(got, site.Pos().String())
+	}
+	want := placed(t, "@typed @sum @count @values @distinct @min @max @average @ratio @shared @ratioof @filtered @derived @dimension")
+	assert.ElementsMatch(t, strings.Fields(want), got)
 }
