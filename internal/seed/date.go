@@ -12,6 +12,7 @@ import (
 
 const (
 	errNoDate  = fault("is not a date; write it as 2026-04-03 or 2026-04-03 14:30:00, or leave the cell empty for NULL")
+	errSerial  = fault("looks like a spreadsheet's count of days; format the column as dates and save it again")
 	errNoDay   = fault("is not a day of the calendar")
 	errNoClock = fault("has a time or zone that cannot be read; write it as 14:30:00 or 14:30:00+02:00")
 )
@@ -23,6 +24,8 @@ var (
 		`(?:(?:t|,? +)(.+))?$`)
 	clockPattern = regexp.MustCompile(`^(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\pZ*([ap]m)?` +
 		` *(?:z|utc|gmt)?(?:([-+])(\d\d)(?::?(\d\d))?)?$`)
+
+	serialPattern = regexp.MustCompile(`^\d{5}(?:[.,]\d+)?$`)
 )
 
 var (
@@ -35,7 +38,9 @@ func (f *File) moment(text string, column int) (time.Time, error) {
 	written, clean := cleanMoment(text)
 	if !clean {
 		parts, clock, ok := splitDate(text)
-		if !ok {
+		if !ok && serialPattern.MatchString(text) {
+			return time.Time{}, errSerial
+		} else if !ok {
 			return time.Time{}, errNoDate
 		}
 		var err error

@@ -47,3 +47,30 @@ func (f *File) survey() []habit {
 	}
 	return habits
 }
+
+// layout is what all the rows of a file have in common.
+type layout struct {
+	// allQuoted says that the writer quotes every cell, so that "" is just an empty one.
+	allQuoted bool
+	// width is the number of cells in each row, or 0 unless several rows all agree on it.
+	width int
+}
+
+func (f *File) measure() layout {
+	l, rows := layout{allQuoted: f.header.allQuoted}, 0
+	for cells, err := range f.records() {
+		if err != nil {
+			break // Rows reports it in its turn
+		}
+		if rows++; rows == 1 {
+			l.width = len(cells)
+		} else if l.width != len(cells) {
+			l.width = 0
+		}
+		l.allQuoted = l.allQuoted && allQuoted(cells[:min(len(cells), f.header.width)])
+	}
+	if rows < 2 {
+		l.width = 0
+	}
+	return l
+}

@@ -47,7 +47,7 @@ func readHeader(s scanner) (header, bool) {
 	for cells[h.width-1].blank() {
 		h.width--
 	}
-	h.allQuoted = !slices.ContainsFunc(cells[:h.width], func(c cell) bool { return !c.quoted })
+	h.allQuoted = allQuoted(cells[:h.width])
 	h.padded = h.width > 1 && !slices.ContainsFunc(cells[1:h.width], func(c cell) bool {
 		return c.quoted || !strings.HasPrefix(c.text, " ")
 	})

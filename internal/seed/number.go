@@ -22,13 +22,7 @@ const groupMarks = ",. '’\u00a0\u202f\u2009"
 
 // readNumeral reads text on the understanding that mark is its decimal mark.
 func readNumeral(text string, mark rune) (n numeral, ok bool) {
-	if len(text) > 2 && text[0] == '(' && text[len(text)-1] == ')' { // as accountants write it
-		text, n.negative = text[1:len(text)-1], true
-	} else if text, n.negative = strings.CutPrefix(text, "-"); !n.negative {
-		if text, n.negative = strings.CutPrefix(text, "−"); !n.negative {
-			text = strings.TrimPrefix(text, "+")
-		}
-	}
+	text, n.negative = cutSign(text)
 	if e := max(strings.IndexByte(text, 'e'), strings.IndexByte(text, 'E')); e >= 0 {
 		exponent, err := strconv.ParseInt(text[e+1:], 10, 16)
 		if err != nil {
@@ -43,6 +37,16 @@ func readNumeral(text string, mark rune) (n numeral, ok bool) {
 		}
 	}
 	return n, allDigits(n.fraction) && len(n.whole)+len(n.fraction) > 0
+}
+
+// cutSign also knows the typographic minus, and (5) and 5- as ledgers write them.
+func cutSign(text string) (digits string, negative bool) {
+	for _, around := range [...][2]string{{"-", ""}, {"−", ""}, {"(", ")"}, {"", "-"}} {
+		if strings.HasPrefix(text, around[0]) && strings.HasSuffix(text, around[1]) {
+			return text[len(around[0]) : len(text)-len(around[1])], true
+		}
+	}
+	return strings.TrimPrefix(text, "+"), false
 }
 
 // ungroup takes the marks out of 1,234,567 or the Indian 12,34,567.

@@ -3,6 +3,7 @@ package seed
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -31,6 +32,10 @@ func filled(cells []cell) (n int) {
 		}
 	}
 	return n
+}
+
+func allQuoted(cells []cell) bool {
+	return !slices.ContainsFunc(cells, func(c cell) bool { return !c.quoted })
 }
 
 func canSeparate(r rune) bool { return utf8.ValidRune(r) && !strings.ContainsRune("\"\r\n", r) }

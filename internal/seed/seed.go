@@ -34,8 +34,9 @@ type File struct {
 	columns []sqltype.Column
 	// target gives, for each cell of the header, its index in columns, or unnamed.
 	target []int
-	// habits costs a pass over the file, so it waits for the first value with two readings.
+	// Each of these costs a pass over the file, so it waits for the first thing with two readings.
 	habits func() []habit
+	layout func() layout
 }
 
 // Open reads the file and finds the line that names the declared columns. Faults in the rows are
@@ -49,7 +50,7 @@ func Open(fsys fs.FS, path string, declared []sqltype.Column, opts Options) (*Fi
 		return nil, err
 	}
 	f := &File{path: path, opts: opts}
-	f.habits = sync.OnceValue(f.survey)
+	f.habits, f.layout = sync.OnceValue(f.survey), sync.OnceValue(f.measure)
 	if f.header, err = f.findHeader(text, declared); err != nil {
 		return nil, err
 	}
@@ -70,9 +71,15 @@ func (f *File) Columns() []sqltype.Column { return slices.Clone(f.columns) }
 func (f *File) Rows() iter.Seq2[[]any, error] {
 	return func(yield func([]any, error) bool) {
 		row := make([]any, len(f.columns))
+		var total []cell
 		for cells, err := range f.records() {
+			if total = total[:0]; labelledTotal(cells) {
+				total = append(total, cells...)
+			}
 			if err == nil {
-				err = f.convert(cells, row)
+				if err = f.convert(cells, row); err != nil && len(total) > 0 {
+					err = fmt.Errorf("%w. If this is a row of totals, delete it", err)
+				}
 			}
 			if err != nil {
 				yield(nil, err)
@@ -80,6 +87,11 @@ func (f *File) Rows() iter.Seq2[[]any, error] {
 			}
 			if !yield(row, nil) {
 				return
+			}
+		}
+		if len(total) > 0 {
+			if err := f.checkTotal(total); err != nil {
+				yield(nil, err)
 			}
 		}
 	}
@@ -128,7 +140,8 @@ func (f *File) checkShape(cells []cell) error {
 	case len(cells) < h.width:
 		return f.errorf(line, "the row has %s but the header on line %d has %d; separate cells with %q, empty ones too, and delete notes below the table",
 			count(len(cells), "cell"), h.line, h.width, h.body.separator)
-	case len(cells) > len(h.cells) && filled(cells[len(h.cells):]) > 0:
+	// A spare empty cell is harmless when every row has it. In one row, it shows that values have shifted.
+	case len(cells) > len(h.cells) && (filled(cells[len(h.cells):]) > 0 || len(cells) != f.layout().width):
 		advice := fmt.Sprintf("put a value that holds %q in double quotes", h.body.separator)
 		if len(h.cells) == 1 {
 			advice += ", or name another separator with dsl.Separator"

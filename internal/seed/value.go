@@ -15,7 +15,7 @@ func (f *File) value(c cell, column int) (any, error) {
 		if c.quoted || !f.header.padded {
 			text = c.text
 		}
-		if text == "" && !c.quoted {
+		if text == "" && (!c.quoted || f.header.allQuoted && f.layout().allQuoted) {
 			return nil, nil
 		}
 		return text, nil
