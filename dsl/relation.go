@@ -113,3 +113,12 @@ func NameOf(in Input) string {
 	}
 	return ""
 }
+
+// SelectorOf returns the name by which a model or source is selected, listed and reported: a model's
+// own, or "source:raw.orders".
+func SelectorOf(in Input) string {
+	if d := declOf(in); d != nil && d.kind == dag.Source {
+		return string(dag.Source) + ":" + dag.Name{Catalog: d.home.Catalog, Schema: d.home.Name, Table: d.name}.String()
+	}
+	return NameOf(in)
+}
