@@ -1,6 +1,6 @@
 module github.com/assay-pipeline/assay
 
-go 1.26.0
+go 1.26.5
 
 require (
 	github.com/andybalholm/brotli v1.2.0 // indirect
@@ -11,6 +11,7 @@ require (
 	github.com/chromedp/chromedp v0.24.0 // indirect
 	github.com/clipperhouse/uax29/v2 v2.2.0 // indirect
 	github.com/coreos/go-oidc/v3 v3.5.0 // indirect
+	github.com/d2lang/dagro v0.2.1 // indirect
 	github.com/databricks/databricks-sql-go v1.14.0 // indirect
 	github.com/dnephin/pflag v1.0.7 // indirect
 	github.com/duckdb/duckdb-go-bindings v0.10506.0 // indirect
