@@ -152,6 +152,9 @@ func (f definer) model() {
 		f.fail("a contract needs every column declared with its type")
 	}
 
+	if d.wrap != nil && (!d.body.given() || d.laterBody.given()) {
+		f.fail("its query is wrapped by a library, so CSV, Go and IncrementalSQL do not apply")
+	}
 	f.grain()
 	reads := f.newReads(n.Inputs, d.site)
 	f.storage(storageOf(d, s), reads)
@@ -164,7 +167,7 @@ func (f definer) model() {
 		}
 		return
 	case d.body.given():
-		n.Body = reads.scan("its SQL", d.body, false)
+		n.Body = reads.scan("its SQL", f.wrappedBody(), false)
 	}
 	reads.reportUnused()
 }

@@ -53,6 +53,7 @@ func (f definer) addTest(s *testSpec) {
 		if t.Parent, t.ParentColumn = f.nodes[s.parent.owner], s.parent.name; t.Parent != f.n {
 			f.dependOn(s.parent.owner, s.site)
 		}
+		t.NoConstraint = t.NoConstraint || f.d.layer.keepsKeysFrom(s.parent.owner.layer)
 	}
 	reads := f.newReads(t.Inputs, s.site)
 	var sql, where dag.SQL

@@ -1,6 +1,10 @@
 package dsl
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/assay-pipeline/assay/internal/sqlscan"
+)
 
 // The functions of this file are for libraries that write models from other models.
 
@@ -42,4 +46,47 @@ func ColumnLike(in Input, name string, like Column) Col[any] {
 		d.columns = append(d.columns, c)
 	}
 	return Col[any]{c}
+}
+
+// OwnerOf returns the model or source that a column belongs to, or nil.
+func OwnerOf(c Column) *Relation {
+	if c == nil || c.column() == nil {
+		return nil
+	}
+	return &Relation{c.column().owner}
+}
+
+// GrainOf returns the columns that [OneRowPer] was given.
+func GrainOf(b Builder) []Column {
+	var s spec
+	b.last.apply(&s)
+	return plus(s.grain)
+}
+
+// Wrap puts a library's SQL around the query that will end the definition. The query arrives without
+// a closing semicolon but may end in a comment. Start it on the first line, so that errors in it keep
+// their line numbers.
+func (b Builder) Wrap(around func(env Env, query string) string) Builder {
+	return b.with(func(s *spec) {
+		inner := s.wrap
+		if s.wrap = around; inner != nil {
+			s.wrap = func(env Env, query string) string { return around(env, inner(env, query)) }
+		}
+	})
+}
+
+func (f definer) wrappedBody() text {
+	body := f.d.body
+	if f.d.wrap == nil {
+		return body
+	}
+	query, ok := f.write(f.n, body)
+	script, err := sqlscan.Scan(query, f.engine.BackslashEscapes)
+	if err == nil {
+		query, err = script.Fragment()
+	}
+	if ok && err == nil { // otherwise scanning the bare query reports the fault
+		body.make = func(env Env) string { return f.d.wrap(env, query) }
+	}
+	return body
 }

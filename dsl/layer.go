@@ -22,6 +22,7 @@ type layerSpec struct {
 	reads         []*layerSpec
 	guardsSources bool
 	noSources     bool
+	ownKeys       bool
 	prefix        string
 }
 
@@ -79,6 +80,14 @@ func (l Layer) GuardsSources() Layer { return l.with(func(s *layerSpec) { s.guar
 
 // NoSources is a rule: the layer's models may not read sources.
 func (l Layer) NoSources() Layer { return l.with(func(s *layerSpec) { s.noSources = true }) }
+
+// OwnForeignKeys is a rule: a relationship to anything outside the layer is tested, but not declared
+// as a foreign key on Databricks.
+func (l Layer) OwnForeignKeys() Layer { return l.with(func(s *layerSpec) { s.ownKeys = true }) }
+
+func (l *layerSpec) keepsKeysFrom(other *layerSpec) bool {
+	return l != nil && (l.ownKeys && !l.contains(other) || l.parent.keepsKeysFrom(other))
+}
 
 // Prefix is a rule: the names of the layer's models start with it.
 func (l Layer) Prefix(prefix string) Layer { return l.with(func(s *layerSpec) { s.prefix = prefix }) }
