@@ -1,0 +1,119 @@
+package pipelinetest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/internal/seed"
+	"github.com/assay-pipeline/assay/internal/sqltype"
+)
+
+// description is all the columns that a node is known to have, or why there are none.
+type description struct {
+	columns []sqltype.Column
+	err     error
+}
+
+var errNoColumns = errors.New(`its columns are unknown; declare them, or name them with Rows, as in "id::bigint, name"`)
+
+// describe works out a node's columns without building anything, so that a fixture need name only
+// those that matter. Declarations often name only a few.
+func (s *sandbox) describe(n *dag.Node) description {
+	d, known := s.described[n.ID]
+	if !known {
+		d.columns, d.err = s.columnsOf(n)
+		s.described[n.ID] = d
+	}
+	return d
+}
+
+func (s *sandbox) columnsOf(n *dag.Node) ([]sqltype.Column, error) {
+	columns, err := s.producedBy(n)
+	if err != nil {
+		return nil, err
+	}
+	anyHeading := len(columns)+len(n.Columns) == 0
+	var typed, untyped []sqltype.Column
+	for _, f := range s.fixtures {
+		if f.node != n.ID {
+			continue
+		}
+		given, err := parseTable(f.text)
+		if err != nil {
+			return nil, fmt.Errorf("the rows given for it: %w", err)
+		}
+		for _, heading := range given.headings {
+			if heading.Type.Family != "" {
+				typed = append(typed, heading)
+			} else if anyHeading {
+				untyped = append(untyped, sqltype.Column{Name: heading.Name, Type: sqltype.Type{Family: sqltype.Text}})
+			}
+		}
+	}
+	all := slices.Concat(columns, n.TypedColumns(), typed, untyped, historyColumns(n))
+	columns = nil
+	for _, c := range all {
+		if indexOf(columns, c.Name) >= 0 {
+			continue
+		}
+		if at := indexOf(typed, c.Name); at >= 0 {
+			c.Type = typed[at].Type
+		}
+		columns = append(columns, c)
+	}
+	if len(columns) == 0 {
+		return nil, errNoColumns
+	}
+	return columns, nil
+}
+
+// producedBy returns the columns of a node's file, function or query, or none if they cannot be told.
+func (s *sandbox) producedBy(n *dag.Node) ([]sqltype.Column, error) {
+	files, hasFiles := s.Files(n)
+	switch {
+	case n.Seed != nil:
+		file, err := openSeed(n)
+		if err != nil {
+			return nil, err
+		}
+		return file.Columns(), nil
+	case n.Go != nil:
+		return n.Go.Columns, nil
+	case hasFiles && (s.samples || len(n.Columns) == 0 && !s.hasFixture(n)):
+		return s.conn.Describe(s.ctx, files)
+	case n.Kind != dag.Model:
+		return nil, nil
+	}
+	for _, in := range n.Inputs {
+		if s.describe(in.Node).err != nil {
+			return nil, nil
+		}
+	}
+	overEmpty := s.Composer
+	overEmpty.Override = func(input *dag.Node) (string, bool) { return s.Empty(s.describe(input).columns), true }
+	// A fault in this model is for its own tests to report. Its declared columns may do for this one.
+	columns, _ := s.conn.Describe(s.ctx, overEmpty.Model(n))
+	return columns, nil
+}
+
+func openSeed(n *dag.Node) (*seed.File, error) {
+	return seed.Open(n.Seed.FS, n.Seed.Path, n.TypedColumns(), seed.Options{
+		Separator: n.Seed.Separator, Encoding: n.Seed.Encoding, DateOrder: n.Seed.DateOrder, DecimalMark: n.Seed.DecimalMark,
+	})
+}
+
+// historyColumns returns the columns that a snapshot adds to its query's.
+func historyColumns(n *dag.Node) []sqltype.Column {
+	if n.History == nil {
+		return nil
+	}
+	names := n.History.Columns
+	moment, flag := sqltype.Type{Family: sqltype.Timestamp}, sqltype.Type{Family: sqltype.Boolean}
+	return slices.DeleteFunc([]sqltype.Column{
+		{Name: names.ValidFrom, Type: moment}, {Name: names.ValidTo, Type: moment},
+		{Name: names.IsCurrent, Type: flag}, {Name: names.IsDeleted, Type: flag},
+		{Name: names.VersionID, Type: sqltype.Type{Family: sqltype.Text}}, {Name: names.UpdatedAt, Type: moment},
+	}, func(c sqltype.Column) bool { return c.Name == "" })
+}
