@@ -45,8 +45,7 @@ var quietDriver = sync.OnceFunc(func() {
 	}
 })
 
-// callRetries makes the driver outlast about a minute of trouble. It repeats a statement only
-// after a 429 or a 503, which say that the statement was not taken.
+// callRetries outlasts about a minute of trouble.
 const callRetries = 6
 
 func (w workspace) Open(ctx context.Context, opts warehouse.OpenOptions) (warehouse.DB, error) {

@@ -3,7 +3,6 @@ package databricks
 import (
 	"cmp"
 	"database/sql/driver"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -35,7 +34,7 @@ func newEndpoint(s settings) (*endpoint, error) {
 		MaxIdleConnsPerHost: 64,
 		IdleConnTimeout:     time.Minute,
 	}}
-	e.signer = newSigner(s, host.String(), e)
+	e.signer = newSigner(s, host.String(), e.transport)
 	return e, nil
 }
 
@@ -57,36 +56,12 @@ func (e *endpoint) connector(catalog string, retries int) (driver.Connector, err
 		dbsql.WithServerHostname(strings.TrimSuffix(e.host.String(), ":"+e.host.Port())),
 		dbsql.WithPort(number),
 		dbsql.WithHTTPPath(e.path),
-		dbsql.WithAuthenticator(e.signer),
-		dbsql.WithTransport(e),
-		dbsql.WithRetries(retries, time.Second, 30*time.Second),
+		dbsql.WithTransport(courier{e, retries}),
+		dbsql.WithRetries(0, 0, 0),
 		dbsql.WithInitialNamespace(catalog, ""),
 		// Without ANSI mode a bad cast gives NULL instead of an error.
 		dbsql.WithSessionParams(map[string]string{"timezone": "UTC", "ansi_mode": "true"}),
 		dbsql.WithCloudFetch(false),
 		dbsql.WithUserAgentEntry("assay"),
 	)
-}
-
-// RoundTrip sends a request to the workspace and nowhere else: the driver signs each hop of a
-// redirect, wherever it leads.
-func (e *endpoint) RoundTrip(r *http.Request) (*http.Response, error) {
-	switch {
-	case r.URL.Scheme != e.host.Scheme || !strings.EqualFold(r.URL.Hostname(), e.host.Hostname()) || port(r.URL) != port(e.host):
-		return localReply(r, http.StatusMisdirectedRequest, ""), nil
-	case strings.HasPrefix(r.URL.Path, "/api/2.0/connector-service/feature-flags/"):
-		// The driver has no option to turn telemetry off, but sends none without this flag.
-		return localReply(r, http.StatusOK, `{"flags":[]}`), nil
-	}
-	return e.transport.RoundTrip(r)
-}
-
-func localReply(r *http.Request, status int, body string) *http.Response {
-	if r.Body != nil {
-		r.Body.Close()
-	}
-	return &http.Response{
-		Request: r, StatusCode: status, Status: strconv.Itoa(status) + " " + http.StatusText(status),
-		Header: http.Header{}, Body: io.NopCloser(strings.NewReader(body)),
-	}
 }

@@ -11,16 +11,15 @@ import (
 	"github.com/assay-pipeline/assay/warehouse"
 )
 
-// The driver gives a status, an error class and a line only as text.
+// The driver gives an error class and a line only as text.
 var (
-	httpStatus   = regexp.MustCompile(`unexpected HTTP status (\d{3})`)
 	refusalStart = regexp.MustCompile(`unexpected operation state (?:ERROR|TIMEDOUT|CANCELED)_STATE: `)
 	javaPrefix   = regexp.MustCompile(`^(?:(?:[a-z]\w*\.)+[\w$]+(?:Exception|Error)\w*: |Error running query: (?:\[[\w.]+\] )?)+`)
 	refusalEnd   = regexp.MustCompile(`\n\s*(?:== SQL|at [\w.$/]+\(|JVM stacktrace|Driver stacktrace)|;\n`)
 	refusalLine  = regexp.MustCompile(`;? line (\d+) pos \d+|\s*\(line (\d+), pos(?:ition)? \d+\)`)
 	sqlState     = regexp.MustCompile(`\s*SQLSTATE: \w{5}`)
 	driverPrefix = regexp.MustCompile(`databricks: \w+ error: |failed to execute query: |error connecting: host=\S+ port=\d+, httpPath=\S+ |[a-z ]+ request error: |Post "[^"]*": |request error after \d+ attempt\(s\): `)
-	starting     = regexp.MustCompile(`unexpected HTTP status (?:429|50[234])|TEMPORARILY_UNAVAILABLE|Invalid SessionHandle`)
+	starting     = regexp.MustCompile(`HTTP (?:429|50[234])|TEMPORARILY_UNAVAILABLE|Invalid SessionHandle`)
 )
 
 // explain turns an error of the driver's into a [*warehouse.Error] if the engine refused the
@@ -33,18 +32,14 @@ func (e *endpoint) explain(err error) error {
 	if at := refusalStart.FindStringIndex(text); at != nil {
 		return refusal(text[at[1]:], text[at[0]:at[1]-2])
 	}
-	status := 0
-	if m := httpStatus.FindStringSubmatch(text); m != nil {
-		status, _ = strconv.Atoi(m[1])
-	}
 	text = driverPrefix.ReplaceAllString(text, "")
-	switch status {
-	case http.StatusUnauthorized, http.StatusForbidden:
+	switch answer, _ := errors.AsType[statusError](err); {
+	case answer.code == http.StatusUnauthorized || answer.code == http.StatusForbidden:
 		return fmt.Errorf("%s refused the credentials (%s); check that they have not expired and may use this warehouse", e.Location(), text)
-	case http.StatusNotFound:
+	case answer.code == http.StatusNotFound:
 		return fmt.Errorf("there is no warehouse at %s (%s); check the HTTP path", e.Location(), text)
-	case http.StatusMisdirectedRequest:
-		return fmt.Errorf("%s redirects to another host, which is not given the credentials; check the workspace's URL", e.Location())
+	case answer.code/100 == 3:
+		return fmt.Errorf("%s redirects elsewhere (%s), which is not followed; check the workspace's URL", e.Location(), text)
 	}
 	return fmt.Errorf("talking to %s: %s", e.Location(), text)
 }

@@ -65,7 +65,7 @@ func profileSettings(name string) (settings, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return settings{}, err
 	}
-	keys := iniSection(string(text), name)
+	keys := iniSection(strings.TrimPrefix(string(text), "\ufeff"), name)
 	s := settings{
 		host: keys["host"], httpPath: cmp.Or(envPath(), warehousePath(keys["warehouse_id"])),
 		token: keys["token"], clientID: keys["client_id"], clientSecret: keys["client_secret"], profile: name,

@@ -25,7 +25,7 @@ func (d dialect) Statements(op warehouse.Op) ([]string, error) {
 		return one("create or replace view " + d.Relation(op.Name) + d.columnList(op.Columns, op.Annotations, false) +
 			d.described(op.Annotations.Comment, op.Annotations.Properties) + " as\n" + op.Query)
 	case warehouse.CreateTable:
-		return one(d.createTable(op))
+		return []string{d.createTable(op)}, refuseVoid(op.Columns)
 	case warehouse.CreateScratch:
 		return one(d.createScratch(op.Name, op.Query))
 	case warehouse.CreateLedger:
@@ -47,7 +47,7 @@ func (d dialect) Statements(op warehouse.Op) ([]string, error) {
 	case warehouse.Rename:
 		return one(d.rename(op))
 	case warehouse.AddColumns:
-		return d.addColumns(op), nil
+		return d.addColumns(op), refuseVoid(op.Columns)
 	case warehouse.Append:
 		return one("insert into " + d.Relation(op.Into) + " (" + d.idents(op.Columns) + ")\n" + op.Query)
 	case warehouse.Merge:
@@ -104,6 +104,16 @@ func tableProperties(a warehouse.Annotations) map[string]string {
 		properties[historyProperty] = a.History
 	}
 	return properties
+}
+
+// refuseVoid guards against a column of bare NULLs, which Delta takes and then cannot read back.
+func refuseVoid(columns []warehouse.Column) error {
+	for _, c := range columns {
+		if strings.EqualFold(c.Type.SQL, "void") {
+			return fmt.Errorf("the column %s has no type, which a table needs; give it one, as in cast(null as string)", c.Name)
+		}
+	}
+	return nil
 }
 
 func needsMapping(columns []warehouse.Column) bool {

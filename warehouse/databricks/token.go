@@ -39,7 +39,11 @@ func newSigner(s settings, workspaceURL string, transport http.RoundTripper) *si
 			TokenURL: workspaceURL + "/oidc/v1/token", Scopes: []string{"all-apis"},
 		}
 		return &signer{secrets: []string{s.clientSecret}, mint: func(ctx context.Context) (*oauth2.Token, error) {
-			return client.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: transport}))
+			return client.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{
+				Transport: transport,
+				// The secret goes to the workspace's own URL and no further.
+				CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+			}))
 		}}
 	}
 	return &signer{mint: func(ctx context.Context) (*oauth2.Token, error) { return cliToken(ctx, s.profile) }}
@@ -48,8 +52,7 @@ func newSigner(s settings, workspaceURL string, transport http.RoundTripper) *si
 // signInError is a failure to get a token.
 type signInError struct{ error }
 
-// Authenticate is called by the driver.
-func (s *signer) Authenticate(r *http.Request) error {
+func (s *signer) sign(r *http.Request) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.token.Valid() {
