@@ -226,7 +226,7 @@ func (d Dimension) Doc(description string) Dimension {
 func (d Dimension) Verified() Dimension { return d.with(func(s *dimensionSpec) { s.verified = true }) }
 
 // Via chooses among several relationships that lead to the dimension, such as a game's home and away
-// teams. A path leaves each of these keys' models by that key.
+// teams. A path uses at least one of these keys, and leaves their models by no other.
 func (d Dimension) Via(keys ...Column) Dimension {
 	return d.with(func(s *dimensionSpec) { s.via = plus(s.via, keys...) })
 }

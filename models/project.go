@@ -13,4 +13,4 @@ var ScoutingDashboard = dsl.NewExposure("scouting_dashboard",
 ).Type("dashboard").Owner("coaching analytics")
 
 // Project lists the ends of the graph. Whatever they read comes along.
-var Project = dsl.NewProject("basketball", ScoutingDashboard, GoldPossession)
+var Project = dsl.NewProject("basketball", ScoutingDashboard, GoldPossession, Glossary)

@@ -21,7 +21,24 @@ type place struct {
 }
 
 // name is what the column is called among the fact's joined rows.
-func (p place) name() string { return strings.Join(append(p.path.keys(), p.column), "__") }
+func (p place) name() string {
+	var parts []string
+	for _, l := range p.path {
+		parts = append(parts, l.From.Column, strings.ReplaceAll(l.To.Of.Name, ".", "_"))
+	}
+	return strings.Join(append(parts, p.column), "__")
+}
+
+// spelt is how a user asks for the place.
+func (p place) spelt() string { return strings.Join(append(p.path.keys(), p.column), ".") }
+
+// model is the node that holds the column.
+func (p place) model(fact *dag.Node) *dag.Node {
+	if len(p.path) == 0 {
+		return fact
+	}
+	return p.path[len(p.path)-1].To.Of
+}
 
 // root is the fact's own column that decides the place's value.
 func (p place) root() string {
@@ -79,6 +96,8 @@ func Total(engine dag.Engine, n *dag.Node) Query {
 type writer struct {
 	dag.Engine
 	inputs []dag.Input
+	// relation, when set, writes a node as an item of FROM, in place of an alias.
+	relation func(*dag.Node) string
 }
 
 // write aggregates each scan apart. Stacking the results and grouping them again is a full outer join
@@ -131,6 +150,9 @@ func where(predicates []string) string {
 }
 
 func (w *writer) alias(n *dag.Node) string {
+	if w.relation != nil {
+		return w.relation(n)
+	}
 	alias := n.Name
 	if n.Kind == dag.Source {
 		alias = "source__" + strings.ReplaceAll(n.Name, ".", "__")
@@ -142,14 +164,14 @@ func (w *writer) alias(n *dag.Node) string {
 }
 
 func (w *writer) aggregate(s *scan, all []*dag.Measure) string {
-	var items, keys, periods []string
+	var items, keys, spans []string
 	for i, g := range s.groups {
 		key := w.Ident(g.name())
 		if g.period != "" {
 			key = truncated(g.period, key)
 		}
 		if s.onTime(g.place) {
-			periods = append(periods, key)
+			spans = append(spans, key)
 		}
 		items, keys = append(items, key+" as "+numbered("assay_by", i)), append(keys, strconv.Itoa(i+1))
 	}
@@ -160,16 +182,21 @@ func (w *writer) aggregate(s *scan, all []*dag.Measure) string {
 		}
 		items = append(items, value+" as "+numbered("assay_measure", i))
 	}
-	rows, filters := w.alias(s.fact)+w.joins(s.places), s.late
-	if s.moment != nil {
-		rows = "(\nselect *, " + atMoment(w.Engine, s.moment, periods) + " as assay_at_moment\nfrom " + rows + where(s.early) + "\n) as dated"
-		filters = append([]string{"assay_at_moment"}, filters...)
-	}
-	text := selectList(items) + "\nfrom " + rows + where(filters)
+	text := selectList(items) + "\n" + w.rows(s, spans)
 	if len(keys) > 0 {
 		text += "\ngroup by " + strings.Join(keys, ", ")
 	}
 	return text
+}
+
+// rows returns a scan's FROM and WHERE. Each value of spans has a moment of its own.
+func (w *writer) rows(s *scan, spans []string) string {
+	from := "from " + w.alias(s.fact) + w.joins(s.places)
+	if s.moment == nil {
+		return from + where(s.late)
+	}
+	return "from (\nselect *, " + atMoment(w.Engine, s.moment, spans) + " as assay_at_moment\n" + from + where(s.early) + "\n) as dated" +
+		where(append([]string{"assay_at_moment"}, s.late...))
 }
 
 func truncated(period, column string) string {
@@ -177,16 +204,16 @@ func truncated(period, column string) string {
 }
 
 // atMoment is the condition that a row is at the moment of its period.
-func atMoment(engine dag.Engine, m *dag.Moment, periods []string) string {
+func atMoment(engine dag.Engine, m *dag.Moment, spans []string) string {
 	for _, column := range m.Per {
-		periods = append(periods, engine.Ident(column))
+		spans = append(spans, engine.Ident(column))
 	}
 	edge, window := "max", ""
 	if m.Earliest {
 		edge = "min"
 	}
-	if len(periods) > 0 {
-		window = "partition by " + strings.Join(periods, ", ")
+	if len(spans) > 0 {
+		window = "partition by " + strings.Join(spans, ", ")
 	}
 	time := engine.Ident(m.Time)
 	return time + " = " + edge + "(" + time + ") over (" + window + ")"

@@ -1,0 +1,104 @@
+package sqlscan
+
+import "strings"
+
+// Name is a dotted name that an expression may use as a column.
+type Name struct {
+	// Parts is in lower case, without quotes.
+	Parts []string
+	// Start and End are its offsets in the text.
+	Start, End int
+}
+
+var (
+	operatorWords = set("and or not in is null true false like ilike rlike between case when then else end as from distinct interval escape at")
+	timeUnits     = set("year quarter month week day dayofyear dayofweek dow doy hour minute second")
+	takesUnit     = set("extract dateadd date_add datediff date_diff timestampadd timestampdiff")
+)
+
+// Names lists the names of an expression, leaving out operators, functions, types and units of time.
+func (s Script) Names() []Name {
+	var names []Name
+	for i := 0; i < len(s.tokens); i++ {
+		t, first := s.tokens[i], i
+		if !t.isName() {
+			continue
+		}
+		name := Name{Parts: []string{t.value}, Start: t.offset}
+		for s.at(i+1).is(".") && s.at(i+2).isName() {
+			name.Parts = append(name.Parts, s.at(i+2).value)
+			i += 2
+		}
+		name.End = s.end(s.tokens[i])
+		if t.kind == quoted || !isNumber(t) && (i > first || !s.isSyntax(i)) && !s.at(i+1).is("(") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func isNumber(t token) bool { return t.kind == word && t.value[0] >= '0' && t.value[0] <= '9' }
+
+// isSyntax reports whether the bare word at i cannot be a column where it stands.
+func (s Script) isSyntax(i int) bool {
+	t, before := s.tokens[i], s.at(i-1)
+	typedLiteral := i+1 < len(s.tokens) && s.tokens[i+1].kind == text
+	afterValue := i > 0 && (before.kind == text || isNumber(before) || before.is(")"))
+	unit := timeUnits[t.value] && before.is("(") && takesUnit[s.at(i-2).value] && s.takesUnitFirst(i)
+	return operatorWords[t.value] || typedLiteral || afterValue || unit || before.is("as") || before.is(":") || before.is(".")
+}
+
+// takesUnitFirst tells datediff(day, a, b) from datediff(day, b), in which day is a column.
+func (s Script) takesUnitFirst(i int) bool {
+	if s.at(i + 1).is("from") {
+		return true
+	}
+	commas := 0
+	for depth := 1; depth > 0 && i < len(s.tokens); i++ {
+		switch t := s.tokens[i]; {
+		case t.is("("):
+			depth++
+		case t.is(")"):
+			depth--
+		case t.is(",") && depth == 1:
+			commas++
+		}
+	}
+	return commas == 2
+}
+
+func (s Script) end(name token) int {
+	rest := s.source[name.offset:]
+	if name.kind == quoted {
+		return name.offset + quotedLength(rest, false)
+	}
+	size := 0
+	for size < len(rest) && (isWordByte(rest[size]) || rest[size] == '$') {
+		size++
+	}
+	return name.offset + size
+}
+
+// Conjuncts splits a predicate into the conditions that its outermost ANDs join.
+func (s Script) Conjuncts() []string {
+	var parts []string
+	depth, start, inBetween := 0, 0, false
+	for _, t := range s.tokens {
+		switch {
+		case t.is("(") || t.is("[") || t.is("case"):
+			depth++
+		case t.is(")") || t.is("]") || t.is("end"):
+			depth--
+		case depth != 0:
+		case t.is("or"):
+			return []string{strings.TrimSpace(s.source)}
+		case t.is("between"):
+			inBetween = true
+		case t.is("and") && inBetween:
+			inBetween = false
+		case t.is("and"):
+			parts, start = append(parts, strings.TrimSpace(s.source[start:t.offset])), s.end(t)
+		}
+	}
+	return append(parts, strings.TrimSpace(s.source[start:]))
+}
