@@ -21,6 +21,8 @@ var (
 type scope struct {
 	inFrom, wantsTable, inWith, recursive, fromIsArgument bool
 	ctes                                                  []string
+	// inRows says that commas separate the rows of a VALUES, and not yet tables again.
+	inRows bool
 	// defines is the CTE whose body this level is; it comes into view when the level closes.
 	defines string
 	// recurses says that it also comes into view after the body's UNION.
@@ -54,8 +56,14 @@ func (s Script) Refs() []Ref {
 					outer.inWith = s.at(i + 1).is(",")
 				}
 			}
+		case t.is("|") && s.at(i+1).is(">"): // a pipe operator of Databricks
+			top.inFrom = false
 		case t.is(","):
-			top.wantsTable = top.inFrom
+			top.inRows = top.inRows && s.at(i+1).is("(")
+			top.wantsTable = top.inFrom && !top.inRows
+		case wanted && t.is("values") && (s.at(i-1).is("from") || s.at(i-1).is("join") || s.at(i-1).is(",")):
+			top.inRows = s.at(i + 1).is("(")
+			top.inFrom = top.inRows
 		case keyword && t.is("with") && s.startsQuery(i):
 			top.inWith, top.inFrom, top.recursive = true, false, s.at(i+1).is("recursive")
 		case top.inWith && t.isName() && !t.is("recursive") && (s.at(i-1).is("with") || s.at(i-1).is("recursive") || s.at(i-1).is(",")):

@@ -19,7 +19,7 @@ const (
 
 type token struct {
 	kind kind
-	// value is in lower case and without quotes; it is empty for a string literal.
+	// value is in lower case and without quotes.
 	value  string
 	offset int
 }
@@ -35,16 +35,14 @@ type Script struct {
 
 // Scan tokenizes SQL. With backslashEscapes it follows Databricks, otherwise DuckDB.
 func Scan(sql string, backslashEscapes bool) (Script, error) {
-	s := Script{source: sql, tokens: make([]token, 0, len(sql)/3)}
+	s := Script{source: sql, tokens: make([]token, 0, len(sql)/4)}
 	for i := 0; i < len(sql); {
 		c, rest := sql[i], sql[i:]
 		size := 1
 		switch {
 		case c <= ' ':
 		case strings.HasPrefix(rest, "--"):
-			if size = strings.IndexAny(rest, "\r\n"); size < 0 {
-				size = len(rest)
-			}
+			size = lineCommentLength(rest, backslashEscapes)
 		case strings.HasPrefix(rest, "/*"):
 			if size = commentLength(rest); size < 0 {
 				return s, errors.New("a /* comment is never closed")
@@ -56,7 +54,7 @@ func Scan(sql string, backslashEscapes bool) (Script, error) {
 				return s, errors.New("a " + string(c) + " is never closed")
 			}
 			if isText {
-				s.add(text, "", i)
+				s.add(text, rest[1:size-1], i)
 			} else {
 				s.add(quoted, strings.ReplaceAll(rest[1:size-1], rest[:1]+rest[:1], rest[:1]), i)
 			}
@@ -114,6 +112,16 @@ func wideSpace(s string) int {
 		return size
 	}
 	return 0
+}
+
+// lineCommentLength follows Databricks in letting a backslash carry a comment over to the next line.
+func lineCommentLength(s string, backslashEscapes bool) int {
+	for i := range len(s) {
+		if s[i] == '\r' || s[i] == '\n' && (!backslashEscapes || s[i-1] != '\\') {
+			return i
+		}
+	}
+	return len(s)
 }
 
 func commentLength(s string) int {
@@ -219,10 +227,10 @@ func (s Script) AfterWith() (rest string, recursive, found bool) {
 func (s Script) Volatile() bool {
 	for i, t := range s.tokens {
 		called := s.at(i + 1).is("(")
-		if t.kind == word && (volatileWords[t.value] || called && (volatileCalls[t.value] || strings.HasPrefix(t.value, "read_"))) {
+		if t.kind == word && (volatileWords[t.value] || called && (volatileCalls[t.value] || strings.HasPrefix(t.value, "read_") || strings.HasPrefix(t.value, "ai_"))) {
 			return true
 		}
-		if t.is("using") && s.at(i+1).is("sample") {
+		if t.is("using") && s.at(i+1).is("sample") || t.kind == text && clockStrings[t.value] {
 			return true
 		}
 	}
@@ -231,6 +239,8 @@ func (s Script) Volatile() bool {
 
 var (
 	volatileWords = set("current_date current_time current_timestamp localtime localtimestamp current_user session_user tablesample")
+	// Databricks casts these to a date or time by the clock.
+	clockStrings  = set("now today yesterday tomorrow")
 	volatileCalls = set("now today curdate getdate get_current_time get_current_timestamp current_localtime current_localtimestamp " +
 		"transaction_timestamp unix_timestamp age ago random rand randn randstr uniform shuffle uuid uuidv4 uuidv7 gen_random_uuid " +
 		"nextval currval getenv getvariable monotonically_increasing_id user is_member is_account_group_member")
