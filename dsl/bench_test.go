@@ -37,3 +37,17 @@ func BenchmarkDeclareAndCompile10000Models(b *testing.B) {
 		compile(b, declareMany(10_000), dsl.Target{})
 	}
 }
+
+// A long chain is the worst case for deciding whether a check can join its subject.
+func BenchmarkCompile10000ChecksOnAChain(b *testing.B) {
+	chain := []*item{keyed("first")}
+	var tests []dsl.Test
+	for i := range 10_000 {
+		next := keyed("model_"+strconv.Itoa(i), chain[i])
+		chain, tests = append(chain, next), append(tests, next.ID.References(chain[i/2].ID))
+	}
+	project := dsl.NewProject("chain", dsl.Checks(tests...))
+	for b.Loop() {
+		compile(b, project, dsl.Target{})
+	}
+}

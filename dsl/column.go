@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -87,11 +88,14 @@ func columnOf(in Input, name string, t reflect.Type, tags []reflect.StructTag) *
 	for _, more := range tags {
 		tag += more + " "
 	}
-	return d.addColumn(name, t, tag.Get("type"), tag.Get("doc"))
+	return d.addColumn(name, t, tag)
 }
 
-func (d *decl) addColumn(name string, t reflect.Type, typeTag, doc string) *column {
-	typ, problem := sqlType(t, typeTag)
+func (d *decl) addColumn(name string, t reflect.Type, tag reflect.StructTag) *column {
+	typ, problem := sqlType(t, tag.Get("type"))
+	if !wellFormed(string(tag)) {
+		problem = `its tag is malformed; write key:"value" pairs on one line, with \" for a quote`
+	}
 	if problem != "" {
 		d.problem("column %s: %s", name, problem)
 	}
@@ -100,9 +104,23 @@ func (d *decl) addColumn(name string, t reflect.Type, typeTag, doc string) *colu
 			d.problem("two fields name the column %s", name)
 		}
 	}
-	c := &column{owner: d, name: name, typ: typ, doc: doc}
+	c := &column{owner: d, name: name, typ: typ, doc: tag.Get("doc")}
 	d.columns = append(d.columns, c)
 	return c
+}
+
+// wellFormed reports whether reflect reads all of a tag. It drops the rest in silence, as after a
+// line break or a bare quote in a description.
+func wellFormed(tag string) bool {
+	for tag = strings.TrimLeft(tag, " "); tag != ""; {
+		key, rest, _ := strings.Cut(tag, ":")
+		value, err := strconv.QuotedPrefix(rest)
+		if err != nil || value[0] != '"' || strings.ContainsAny(key, " \t\n\",") {
+			return false
+		}
+		tag = strings.TrimLeft(rest[len(value):], " ")
+	}
+	return true
 }
 
 // Date is a day of the calendar, with no time or zone.
@@ -144,6 +162,8 @@ func sqlType(t reflect.Type, tag string) (typ sqltype.Type, problem string) {
 	switch {
 	case family == sqltype.Decimal:
 		return typ, `a Decimal needs a tag such as type:"decimal(12,2)"`
+	case t.Kind() == reflect.Pointer:
+		return typ, "any column can be NULL, so write " + t.Elem().String() + " without the *"
 	case family == "" && t.Kind() != reflect.Interface:
 		return typ, "a Go " + t.String() + ` needs a type:"..." tag that names its SQL type`
 	case family == sqltype.Float || family == sqltype.Integer && reflect.Zero(t).CanInt():

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/assay-pipeline/assay/dsl/graph"
 	"github.com/assay-pipeline/assay/internal/dag"
@@ -31,11 +32,18 @@ var standardSQL = dag.Engine{
 	Name:  DuckDB,
 	Ident: func(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` },
 	Literal: func(value any) string {
-		switch value.(type) {
+		switch v := value.(type) {
 		case nil:
 			return "null"
 		case bool, int64, float64:
-			return fmt.Sprint(value)
+			if text := fmt.Sprint(v); text[0] != '-' {
+				return text
+			}
+			return fmt.Sprintf("(%v)", v) // after a minus it would start a comment
+		case time.Time:
+			return v.Format("timestamp '2006-01-02 15:04:05.999999'")
+		case []byte:
+			return fmt.Sprintf("x'%x'", v)
 		}
 		return "'" + strings.ReplaceAll(fmt.Sprint(value), "'", "''") + "'"
 	},
@@ -49,9 +57,8 @@ type compiler struct {
 
 	nodes    map[*decl]*dag.Node
 	disabled map[*dag.Node]bool
-	// byRelation and byTable find the project's relations by full key and by lower-case bare name.
-	byRelation map[string]*dag.Node
-	byTable    map[string][]*dag.Node
+	// byTable finds the project's relations by lower-case bare name.
+	byTable map[string][]*dag.Node
 
 	mu     sync.Mutex
 	values map[*variable]any
@@ -68,7 +75,7 @@ func (p Project) Compile(target Target) (*graph.Graph, error) {
 		collector: collector{seen: map[any]bool{}, brought: map[*decl][]*decl{}},
 		project:   p.spec, target: target, engine: target.Engine,
 		nodes: map[*decl]*dag.Node{}, disabled: map[*dag.Node]bool{},
-		byRelation: map[string]*dag.Node{}, byTable: map[string][]*dag.Node{}, values: map[*variable]any{},
+		byTable: map[string][]*dag.Node{}, values: map[*variable]any{},
 	}
 	if c.engine.Name == "" {
 		c.engine = standardSQL
@@ -85,7 +92,7 @@ func (c *compiler) compile() *dag.Graph {
 	if strings.TrimSpace(p.name) == "" {
 		c.problem(p.site, "project", "its name is empty")
 	}
-	c.addItems(p.site, p.name, p.items)
+	listed := c.addItems(p.site, p.name, p.items)
 	for _, v := range c.variables {
 		c.valueOf(v)
 	}
@@ -94,21 +101,29 @@ func (c *compiler) compile() *dag.Graph {
 		BeforeRun: c.hooks(nil, p.beforeRun), AfterRun: c.hooks(nil, p.afterRun),
 	}
 
+	for _, d := range c.decls {
+		c.place(d)
+	}
+	c.disableIdleSources(listed)
 	var nodes []*dag.Node
 	var enabled []*decl
 	for _, d := range c.decls {
-		if n := c.place(d); c.disabled[n] {
+		if n := c.nodes[d]; c.disabled[n] {
 			info.Disabled = append(info.Disabled, n)
 		} else {
 			nodes, enabled = append(nodes, n), append(enabled, d)
 		}
 	}
 	c.checkNames(nodes)
+	// A disabled model's old relation may still be there to be read by mistake.
+	for _, n := range slices.Concat(nodes, info.Disabled) {
+		c.indexTable(n)
+	}
 	for _, d := range enabled {
 		c.define(d, c.nodes[d])
 	}
 	c.checkLayerRules(enabled)
-	nodes = append(nodes, c.placeChecks()...)
+	nodes = append(nodes, c.placeChecks(nodes)...)
 	for _, n := range nodes {
 		nameTests(n)
 	}
@@ -149,7 +164,7 @@ func (c *compiler) settingsOf(d *decl) settings {
 
 // place makes a declaration's node, with what other nodes need to know of it: its name, its
 // relation and whether it is enabled.
-func (c *compiler) place(d *decl) *dag.Node {
+func (c *compiler) place(d *decl) {
 	s := c.settingsOf(d)
 	n := &dag.Node{
 		ID: d.name, Kind: d.kind, Name: d.name, Site: d.site, Doc: d.doc, Layer: d.layer.path(),
@@ -175,7 +190,27 @@ func (c *compiler) place(d *decl) *dag.Node {
 		on, ok := guarded(c, d.site, n.ID, func() bool { return s.enabled(Env{c, n}) })
 		c.disabled[n] = ok && !on
 	}
-	return n
+}
+
+// disableIdleSources switches off the sources that are in the project only for the sake of disabled
+// models. A build would otherwise fail where they are absent, which is often why the models are off.
+func (c *compiler) disableIdleSources(listed []*decl) {
+	needed := map[*decl]bool{}
+	for _, d := range listed {
+		needed[d] = true
+	}
+	for _, d := range c.decls {
+		if !c.disabled[c.nodes[d]] {
+			for _, read := range append(d.reads(), c.brought[d]...) {
+				needed[read] = true
+			}
+		}
+	}
+	for _, d := range c.decls {
+		if d.kind == dag.Source && !needed[d] {
+			c.disabled[c.nodes[d]] = true
+		}
+	}
 }
 
 func (c *compiler) sourceCatalog(fixed string) string {
@@ -203,9 +238,9 @@ func (c *compiler) schemaOf(d *decl, choice *schemaChoice) string {
 	return c.target.Schema + "_" + choice.name
 }
 
-// checkNames refuses names that cannot be used or told apart, and indexes the relations.
+// checkNames refuses names that cannot be used or told apart.
 func (c *compiler) checkNames(nodes []*dag.Node) {
-	byID := make(map[string]*dag.Node, len(nodes))
+	byID, byRelation := make(map[string]*dag.Node, len(nodes)), make(map[string]*dag.Node, len(nodes))
 	for _, n := range nodes {
 		table := strings.ToLower(n.Relation.Table)
 		switch {
@@ -220,10 +255,10 @@ func (c *compiler) checkNames(nodes []*dag.Node) {
 		case n.Kind == dag.Model && (table == dag.LedgerTable || strings.Contains(table, dag.ScratchInfix)):
 			c.problem(n.Site, n.ID, "the relation name %s is reserved for Assay's own tables", n.Relation.Table)
 		}
-		sameID, sameRelation := byID[strings.ToLower(n.ID)], c.byRelation[n.Relation.Key()]
+		sameID, sameRelation := byID[strings.ToLower(n.ID)], byRelation[n.Relation.Key()]
 		byID[strings.ToLower(n.ID)] = n
 		if n.Stored() || n.Kind == dag.Source {
-			c.byRelation[n.Relation.Key()] = n
+			byRelation[n.Relation.Key()] = n
 		} else {
 			sameRelation = nil
 		}
@@ -232,12 +267,16 @@ func (c *compiler) checkNames(nodes []*dag.Node) {
 		} else if sameID != nil {
 			c.problem(n.Site, n.ID, "the name also belongs to %s (%s)", sameID.ID, sameID.Site.Pos())
 		}
-		if table != "" {
-			c.byTable[table] = append(c.byTable[table], n)
-		}
-		if name := strings.ToLower(n.Name); n.Kind == dag.Model && name != table {
-			c.byTable[name] = append(c.byTable[name], n)
-		}
+	}
+}
+
+func (c *compiler) indexTable(n *dag.Node) {
+	table := strings.ToLower(n.Relation.Table)
+	if table != "" {
+		c.byTable[table] = append(c.byTable[table], n)
+	}
+	if name := strings.ToLower(n.Name); n.Kind == dag.Model && name != table {
+		c.byTable[name] = append(c.byTable[name], n)
 	}
 }
 
@@ -249,6 +288,9 @@ func breaksSelectors(r rune) bool { return r <= ' ' || strings.ContainsRune(sele
 func (c *compiler) checkVars() map[string]string {
 	values := map[string]string{}
 	for v, value := range c.values {
+		if t, ok := value.(time.Time); ok {
+			value = t.UTC().Format(time.RFC3339Nano) // as -var reads it
+		}
 		values[v.name] = fmt.Sprint(value)
 	}
 	known := slices.Sorted(maps.Keys(values))

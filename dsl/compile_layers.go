@@ -8,82 +8,101 @@ import (
 	"github.com/assay-pipeline/assay/internal/dag"
 )
 
-// checkLayerRules applies the rules of each model's layers, the project's defaults included.
-func (c *compiler) checkLayerRules(decls []*decl) {
-	rulesOf := func(d *decl) []*layerSpec {
-		var layers []*layerSpec
-		for _, l := range []*layerSpec{d.layer, c.project.defaults} {
-			for ; l != nil; l = l.parent {
-				layers = append(layers, l)
-			}
+// layersOf returns the layers whose rules bind a model, closest first, the project's defaults last.
+func (c *compiler) layersOf(d *decl) []*layerSpec {
+	var layers []*layerSpec
+	for _, l := range []*layerSpec{d.layer, c.project.defaults} {
+		for ; l != nil; l = l.parent {
+			layers = append(layers, l)
 		}
-		return layers
 	}
-	guards := func(l *layerSpec) bool { return l.guardsSources }
-	var guard *layerSpec
-	met := map[*layerSpec]bool{}
+	return layers
+}
+
+// checkLayers checks every layer that a model joins or a rule names. It returns the paths of those
+// that guard sources.
+func (c *compiler) checkLayers() (guards []string) {
+	met := map[*layerSpec]bool{nil: true}
+	var visit func(l *layerSpec)
+	visit = func(l *layerSpec) {
+		if met[l] {
+			return
+		}
+		met[l] = true
+		c.checkLayer(l)
+		if l.guardsSources && l.named {
+			guards = append(guards, l.path())
+		}
+		for _, other := range plus(l.reads, l.parent) {
+			visit(other)
+		}
+	}
+	visit(c.project.defaults)
 	for _, d := range c.decls {
-		for _, l := range rulesOf(d) {
-			if met[l] {
-				continue
-			}
-			met[l] = true
-			c.checkLayer(l)
-			// A layer that only a Reads rule names still guards.
-			for _, named := range plus(l.reads, l) {
-				if guard == nil && named != nil && named.guardsSources {
-					guard = named
-				}
-			}
-		}
+		visit(d.layer)
 	}
+	slices.Sort(guards)
+	return slices.Compact(guards)
+}
+
+func (c *compiler) checkLayer(l *layerSpec) {
+	subject := "layer " + strconv.Quote(l.name)
+	if !l.named {
+		subject = "defaults"
+	}
+	if l.named && (l.name == "" || strings.ContainsFunc(l.name, breaksSelectors) || strings.Contains(l.name, ".")) {
+		c.problem(l.site, subject, "a layer's name cannot be empty, or hold a space, a dot or any of %s", selectorSymbols)
+	}
+	if !l.named && (l.limitsReads || l.guardsSources) {
+		c.problem(l.site, subject, "Reads and GuardsSources tell layers apart, so they need one from NewLayer")
+	}
+	if l.storage != nil && l.storage.lacksReason() {
+		c.problem(l.site, subject, "the reason for storing its models as %s is empty; say why a view will not do", l.storage.kind)
+	}
+}
+
+// checkLayerRules applies the rules of each model's layers to its name and its inputs.
+func (c *compiler) checkLayerRules(decls []*decl) {
+	guards := c.checkLayers()
 	for _, d := range decls {
 		if d.kind != dag.Model {
 			continue
 		}
-		layers := rulesOf(d)
+		layers := c.layersOf(d)
 		if i := slices.IndexFunc(layers, func(l *layerSpec) bool { return l.prefix != "" }); i >= 0 && !strings.HasPrefix(d.name, layers[i].prefix) {
 			c.problem(d.site, d.name, "names in %s start with %q", layers[i].phrase(), layers[i].prefix)
 		}
 		for _, in := range d.inputs {
-			if in.decl == nil {
-				continue
-			}
-			if in.decl.kind == dag.Source {
-				if slices.ContainsFunc(layers, func(l *layerSpec) bool { return l.noSources }) {
-					c.problem(d.site, d.name, "it reads %s, and layer %s may not read sources", c.nodes[in.decl].ID, d.layer.path())
-				} else if guard != nil && !slices.ContainsFunc(layers, guards) {
-					c.problem(d.site, d.name, "it reads %s, but only layer %s may read sources", c.nodes[in.decl].ID, guard.path())
-				}
-				continue
-			}
-			allows := func(l *layerSpec) bool { return l != nil && l.contains(in.decl.layer) }
-			for _, l := range layers {
-				if l.limitsReads && !allows(l) && !slices.ContainsFunc(l.reads, allows) {
-					c.problem(d.site, d.name, "it reads %s (%s), which layer %s may not read", in.decl.name, layerPhrase(in.decl.layer), l.path())
-				}
+			switch {
+			case in.decl == nil:
+			case in.decl.kind != dag.Source:
+				c.checkModelRead(d, in.decl, layers)
+			case slices.ContainsFunc(layers, func(l *layerSpec) bool { return l.noSources }):
+				c.problem(d.site, d.name, "it reads %s, and %s may not read sources", c.nodes[in.decl].ID, d.layer.phrase())
+			case len(guards) > 0 && !slices.ContainsFunc(layers, func(l *layerSpec) bool { return l.guardsSources }):
+				c.problem(d.site, d.name, "it reads %s, but only layer %s may read sources", c.nodes[in.decl].ID, strings.Join(guards, " or "))
 			}
 		}
 	}
 }
 
-func (c *compiler) checkLayer(l *layerSpec) {
-	if l.named && (l.name == "" || strings.ContainsFunc(l.name, breaksSelectors) || strings.Contains(l.name, ".")) {
-		c.problem(l.site, "layer "+strconv.Quote(l.name), "a layer's name cannot be empty, or hold a space, a dot or any of %s", selectorSymbols)
+func (c *compiler) checkModelRead(d, read *decl, layers []*layerSpec) {
+	allows := func(l *layerSpec) bool { return l != nil && l.contains(read.layer) }
+	for _, l := range layers {
+		if l.limitsReads && !allows(l) && !slices.ContainsFunc(l.reads, allows) {
+			place := "in no layer"
+			if read.layer.path() != "" {
+				place = read.layer.phrase()
+			}
+			c.problem(d.site, d.name, "it reads %s (%s), which %s may not read", read.name, place, l.phrase())
+		}
 	}
 }
 
-// phrase names the layer that states a rule.
+// phrase names a layer in a message.
 func (l *layerSpec) phrase() string {
 	if l.path() == "" {
 		return "this project"
-	}
-	return "layer " + l.path()
-}
-
-func layerPhrase(l *layerSpec) string {
-	if l.path() == "" {
-		return "in no layer"
 	}
 	return "layer " + l.path()
 }

@@ -53,9 +53,6 @@ func (c *compiler) define(d *decl, n *dag.Node) {
 			f.fail("a test is an empty dsl.Test")
 			continue
 		}
-		if t.spec.subject != nil && t.spec.subject != d {
-			f.problem(t.spec.site, n.ID, "a test is On %s; give it to that model or to dsl.Checks", t.spec.subject.name)
-		}
 		f.addTest(t.spec)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/assay-pipeline/assay/internal/dag"
 	"github.com/assay-pipeline/assay/internal/sqlscan"
@@ -27,8 +28,14 @@ func (c *compiler) write(n *dag.Node, t text) (string, bool) {
 	content, err := fs.ReadFile(t.fs, t.file)
 	if err != nil {
 		c.problem(t.site, subject, "its SQL file cannot be read: %v", err)
+		return "", false
 	}
-	return strings.TrimPrefix(string(content), "\uFEFF"), err == nil
+	if !utf8.Valid(content) || slices.Contains(content, 0) {
+		c.problem(t.site, subject, "%s is not UTF-8 text; save it as UTF-8", t.file)
+		return "", false
+	}
+	// A checkout with Windows line ends must give the same strings and the same fingerprint.
+	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n"), true
 }
 
 // hooks writes statements. One that comes out empty is left out, so that a hook can skip a target.
@@ -89,6 +96,8 @@ func (r *reads) scan(role string, t text, hasThis bool) dag.SQL {
 		case alias >= 0:
 			r.used[alias] = true
 		case name == "this" && hasThis:
+		case name == "this" && r.n.Kind == dag.Check:
+			r.problem(t.site, r.n.ID, `%s reads "this" but has no subject; name one with On`, role)
 		case name == "this":
 			r.problem(t.site, r.n.ID, `%s reads "this", which only tests, NewRows and IncrementalSQL have`, role)
 		default:

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/internal/sqltype"
 )
 
 // storageOf returns how a model is stored. Rows that no query gives need a table, whatever the
@@ -23,12 +24,19 @@ func storageOf(d *decl, s settings) storage {
 	return storage{kind: dag.View}
 }
 
+func (s storage) lacksReason() bool {
+	return s.kind != dag.View && s.kind != dag.Ephemeral && s.kind != dag.Snapshot && strings.TrimSpace(s.why) == ""
+}
+
 func (f definer) storage(how storage, reads *reads) {
 	d, n := f.d, f.n
 	n.Reason = how.why
 	storesNoRows := how.kind == dag.View || how.kind == dag.Ephemeral
-	if !storesNoRows && how.kind != dag.Snapshot && strings.TrimSpace(how.why) == "" {
+	if d.storage != nil && how.lacksReason() { // a layer's is reported once, at the layer
 		f.fail("the reason for storing it as %s is empty; say why a view will not do", how.kind)
+	}
+	if storesNoRows && len(d.partition)+len(d.cluster) > 0 {
+		f.fail("PartitionBy and ClusterBy do not apply to a model stored as %s", how.kind)
 	}
 	if (storesNoRows || how.kind == dag.MaterializedView) && (d.seed != nil || d.goFunc != nil) {
 		f.fail("rows from CSV or Go cannot be stored as %s", how.kind)
@@ -47,6 +55,9 @@ func (f definer) storage(how storage, reads *reads) {
 		f.snapshot(how.versioning)
 	case dag.MaterializedView:
 		n.Refresh = &how.refresh
+		if policy := how.refresh.OnChange; !slices.Contains([]dag.ConfigChange{"", dag.ContinueOnChange, dag.FailOnChange}, policy) {
+			f.fail("%q is not a policy for OnChange", policy)
+		}
 	case dag.Custom:
 		if how.materializer == nil {
 			f.fail("its Materializer is nil")
@@ -83,6 +94,9 @@ func (f definer) incremental(s Strategy, reads *reads) {
 		load.Begin = s.period.Floor(s.begin)
 		if !slices.Contains([]Period{Hour, Day, Month}, s.period) || s.begin.IsZero() || s.redo < 0 {
 			f.fail("TimeBatches needs Hour, Day or Month, a time to begin at, and a Redo of 0 or more")
+		}
+		if s.period == Hour && FamilyOf(s.columns[0]) == string(sqltype.Date) {
+			f.fail("TimeBatches by Hour needs a timestamp, and %s is a date", load.TimeColumn)
 		}
 		if d.cursor != nil || len(d.newRows) > 0 || d.laterBody.given() || !d.body.given() {
 			f.fail("TimeBatches takes one SQL query and chooses its rows by period, so Cursor, NewRows, IncrementalSQL, CSV and Go do not apply")

@@ -2,8 +2,6 @@ package dsl
 
 import (
 	"cmp"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/assay-pipeline/assay/internal/dag"
@@ -39,6 +37,9 @@ func (f definer) addTest(s *testSpec) {
 	if s.sql.given() && strings.TrimSpace(s.name) == "" {
 		f.problem(s.site, f.n.ID, "a test's name is empty")
 	}
+	if s.subject != nil && s.subject != f.d {
+		f.problem(s.site, f.n.ID, "%s is On %s, but tests %s", role, s.subject.name, f.d.name)
+	}
 	if s.tolerate < 0 || s.warnUpTo < 0 {
 		f.problem(s.site, f.n.ID, "%s has a negative threshold", role)
 	}
@@ -56,15 +57,18 @@ func (f definer) addTest(s *testSpec) {
 		t.NoConstraint = t.NoConstraint || f.d.layer.keepsKeysFrom(s.parent.owner.layer)
 	}
 	reads := f.newReads(t.Inputs, s.site)
-	var sql, where dag.SQL
 	if s.sql.given() {
-		sql = reads.scan(role, s.sql, f.d != nil)
+		sql := reads.scan(role, s.sql, f.d != nil)
+		t.SQL, t.Opaque = sql.Text, sql.Opaque
 	}
-	if s.where.given() {
-		where = reads.scan("the filter of "+role, s.where, true)
+	for i, filter := range s.filters {
+		where := reads.scan("the filter of "+role, filter, true)
+		if i > 0 {
+			where.Text = "(" + t.Where + "\n) and (" + where.Text + "\n)"
+		}
+		t.Where, t.Opaque = where.Text, t.Opaque || where.Opaque
 	}
 	reads.reportUnused()
-	t.SQL, t.Where, t.Opaque = sql.Text, where.Text, sql.Opaque || where.Opaque
 	t.RowLocal = !reads.beyondRow && !t.Opaque
 	f.n.Tests = append(f.n.Tests, t)
 }
@@ -102,57 +106,6 @@ func testName(s *testSpec) string {
 func nameTests(n *dag.Node) {
 	taken := make(map[string]bool, len(n.Tests))
 	for _, t := range n.Tests {
-		base := t.Name
-		for i := 2; taken[t.Name]; i++ {
-			t.Name = base + "_" + strconv.Itoa(i)
-		}
-		taken[t.Name] = true
+		t.Name = takeName(t.Name, taken)
 	}
-}
-
-// placeChecks gives each test of a Checks to its subject, and returns nodes for those that must wait
-// until their subject is published.
-func (c *compiler) placeChecks() []*dag.Node {
-	var nodes []*dag.Node
-	taken := map[string]bool{}
-	for _, s := range c.checks {
-		owner := s.owner()
-		subject := c.nodes[owner]
-		if owner == nil && (s.kind != dag.Query || s.where.given()) {
-			c.problem(s.site, testName(s), "the test has no subject; name one with On")
-			continue
-		}
-		var others []*dag.Node
-		for _, d := range s.reads() {
-			if d != owner {
-				others = append(others, c.nodes[d])
-			}
-		}
-		if c.disabled[subject] || owner == nil && slices.ContainsFunc(others, func(n *dag.Node) bool { return c.disabled[n] }) {
-			continue
-		}
-		if owner != nil && !slices.Contains(dag.Ancestors(others), subject) {
-			definer{c, owner, subject}.addTest(s)
-			continue
-		}
-
-		base := testName(s)
-		if owner != nil {
-			base = owner.name + "." + base
-		}
-		base = strings.Join(strings.FieldsFunc(base, breaksSelectors), "_")
-		name := base
-		for i := 2; taken[name]; i++ {
-			name = base + "_" + strconv.Itoa(i)
-		}
-		taken[name] = true
-		n := &dag.Node{ID: string(dag.Check) + ":" + name, Kind: dag.Check, Name: name, Site: s.site}
-		f := definer{c, owner, n}
-		if owner != nil {
-			n.Inputs = []dag.Input{{Alias: "this", Node: f.dependOn(owner, s.site)}}
-		}
-		f.addTest(s)
-		nodes = append(nodes, n)
-	}
-	return nodes
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/assay-pipeline/assay/internal/dag"
@@ -108,7 +109,9 @@ func Var[T VarType](name string, fallback T, doc string) Variable[T] {
 func (v Variable[T]) Get(e Env) T { return e.c.valueOf(v.v).(T) }
 
 func (v Variable[T]) collect(c *collector) {
-	if v.v != nil && c.first(v.v, v.v.site) {
+	if v.v == nil {
+		c.add(nil)
+	} else if c.first(v.v, v.v.site) {
 		c.variables = append(c.variables, v.v)
 	}
 }
@@ -119,6 +122,9 @@ func (c *compiler) valueOf(v *variable) any {
 	defer c.mu.Unlock()
 	if value, known := c.values[v]; known {
 		return value
+	}
+	if v.name == "" || strings.Contains(v.name, "=") {
+		c.problem(v.site, "variable "+strconv.Quote(v.name), "its name cannot be empty or hold =")
 	}
 	value := v.fallback
 	if given, set := c.target.Vars[v.name]; set {

@@ -30,6 +30,28 @@ func model(name string, def dsl.Def) *dsl.Relation {
 	return dsl.Model(name, func(*dsl.Relation) dsl.Def { return def })
 }
 
+// reader declares a model that reads its inputs, for tests that do not look at its line.
+func reader(name string, b dsl.Builder, inputs ...dsl.Input) *dsl.Relation {
+	return model(name, reading(b, inputs))
+}
+
+func reading(b dsl.Builder, inputs []dsl.Input) dsl.Def {
+	sql := "select 1"
+	for i, in := range inputs {
+		alias := fmt.Sprint("in", i)
+		b, sql = b.With(alias, in), sql+" union all select 1 from "+alias
+	}
+	return b.SQL(sql)
+}
+
+func ids(nodes []*dag.Node) []string {
+	var all []string
+	for _, n := range nodes {
+		all = append(all, n.ID)
+	}
+	return all
+}
+
 func compile(t testing.TB, p dsl.Project, target dsl.Target) *dag.Graph {
 	t.Helper()
 	g, err := p.Compile(target)

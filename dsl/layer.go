@@ -32,6 +32,8 @@ type layerSpec struct {
 func NewLayer(name string) Layer { return Layer{&layerSpec{name: name, named: true, site: dag.Here()}} }
 
 // Defaults starts the settings of a whole project; give it to [Project.Defaults].
+//
+//go:noinline
 func Defaults() Layer { return Layer{&layerSpec{site: dag.Here()}} }
 
 // Nested declares a layer inside l, with l's defaults and rules. Its selector is layer:outer.inner.

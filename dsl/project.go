@@ -8,8 +8,8 @@ import (
 	"github.com/assay-pipeline/assay/internal/dag"
 )
 
-// Item is anything a project can list: a model, source, metric, dimension, exposure or variable, [Checks], or
-// a [Group] of these.
+// Item is anything a project can list: a model, source, metric, dimension, exposure or variable,
+// [Checks], or a [Group] of these.
 type Item interface{ collect(*collector) }
 
 // Project is a named set of declarations.
@@ -130,6 +130,20 @@ func (c *collector) addItems(site dag.Site, subject string, items []Item) []*dec
 	return listed
 }
 
+// reads returns the declaration's inputs and what its tests read.
+func (d *decl) reads() []*decl {
+	decls := make([]*decl, 0, len(d.inputs)+1)
+	for _, in := range d.inputs {
+		decls = append(decls, in.decl)
+	}
+	for _, t := range d.tests {
+		if t.spec != nil {
+			decls = append(decls, t.spec.reads()...)
+		}
+	}
+	return decls
+}
+
 func (c *collector) add(d *decl) {
 	outer := c.listed
 	if outer != nil {
@@ -139,15 +153,8 @@ func (c *collector) add(d *decl) {
 		return
 	}
 	c.listed = nil
-	for _, in := range d.inputs {
-		c.add(in.decl)
-	}
-	for _, t := range d.tests {
-		if t.spec != nil {
-			for _, read := range t.spec.reads() {
-				c.add(read)
-			}
-		}
+	for _, read := range d.reads() {
+		c.add(read)
 	}
 	c.decls = append(c.decls, d)
 	if len(d.brings) > 0 {

@@ -3,6 +3,7 @@ package dsl
 import (
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/assay-pipeline/assay/internal/dag"
 )
@@ -82,7 +83,7 @@ func (d *decl) bindFields(structure reflect.Value) {
 				continue
 			}
 			b := value.Addr().Interface().(binder)
-			b.bind(d.addColumn(columnName(field), b.goType(), field.Tag.Get("type"), field.Tag.Get("doc")))
+			b.bind(d.addColumn(columnName(field), b.goType(), field.Tag))
 		case field.Anonymous && field.Type.Kind() == reflect.Struct:
 			d.bindFields(value)
 		case field.Anonymous && field.Type.Kind() == reflect.Pointer:
@@ -91,8 +92,15 @@ func (d *decl) bindFields(structure reflect.Value) {
 			if field.Type.Elem() != relationType {
 				d.problem("it embeds a pointer to %s; embed the struct itself", field.Name)
 			}
+		case field.Type.Implements(binderType) || tagsColumn(string(field.Tag)):
+			d.problem("field %s is a %s; a column is a dsl.Col", field.Name, field.Type)
 		}
 	}
+}
+
+// tagsColumn reports whether a tag starts with a key that only a column has.
+func tagsColumn(tag string) bool {
+	return strings.HasPrefix(tag, "doc:") || strings.HasPrefix(tag, "col:") || strings.HasPrefix(tag, "type:")
 }
 
 // isCol tells a Col from a struct that embeds one, which is a column only as a named field.

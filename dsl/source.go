@@ -56,6 +56,12 @@ func (d SourceDef) Tags(tags ...string) SourceDef { return SourceDef(Builder(d).
 // Meta records a fact about the source for the manifest and the docs site.
 func (d SourceDef) Meta(key, value string) SourceDef { return SourceDef(Builder(d).Meta(key, value)) }
 
+// EnabledIf switches the source on or off by target or variable. One that only disabled models read
+// is off without it.
+func (d SourceDef) EnabledIf(decide func(Env) bool) SourceDef {
+	return SourceDef(Builder(d).EnabledIf(decide))
+}
+
 // Files makes DuckDB read the source from CSV or Parquet files: a path or glob, relative to the
 // working folder. Other engines still read the table.
 //
@@ -126,4 +132,9 @@ func (e Exposure) URL(url string) Exposure { return e.with(func(s *spec) { s.exp
 // Tags adds tags for the tag: selector.
 func (e Exposure) Tags(tags ...string) Exposure {
 	return e.with(func(s *spec) { tagged(tags)(&s.settings) })
+}
+
+// EnabledIf switches the exposure on or off by target or variable, as it must be with what it reads.
+func (e Exposure) EnabledIf(decide func(Env) bool) Exposure {
+	return e.with(func(s *spec) { s.enabled = decide })
 }

@@ -19,7 +19,7 @@ type testSpec struct {
 	values  []any
 	parent  *column
 	sql     text
-	where   text
+	filters []text
 	inputs  []binding
 	subject *decl
 
@@ -101,12 +101,12 @@ func (t Test) WarnUpTo(n int64) Test { return t.with(func(s *testSpec) { s.warnU
 // Tolerate lets up to n failures pass.
 func (t Test) Tolerate(n int64) Test { return t.with(func(s *testSpec) { s.tolerate = n }) }
 
-// Where tests only the rows for which a predicate is true.
+// Where tests only the rows for which a predicate is true. After several calls, all must be.
 //
 //go:noinline
 func (t Test) Where(predicate string) Test {
 	where := textOf(predicate)
-	return t.with(func(s *testSpec) { s.where = where })
+	return t.with(func(s *testSpec) { s.filters = plus(s.filters, where) })
 }
 
 // With lets the test's SQL read a model or source under an alias.

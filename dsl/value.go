@@ -5,6 +5,8 @@ import (
 	"math"
 	"reflect"
 	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/assay-pipeline/assay/internal/sqltype"
@@ -25,6 +27,9 @@ func shapeOf(row reflect.Type) (rowShape, error) {
 	}
 	for _, field := range reflect.VisibleFields(row) {
 		t := field.Type
+		if field.Anonymous && t.Kind() == reflect.Pointer {
+			return shape, fmt.Errorf("the row embeds a pointer to %s; embed the struct itself", field.Name)
+		}
 		if !field.IsExported() || field.Anonymous && familyOf(t) == "" {
 			continue
 		}
@@ -38,7 +43,11 @@ func shapeOf(row reflect.Type) (rowShape, error) {
 		if problem != "" {
 			return shape, fmt.Errorf("row field %s: %s", field.Name, problem)
 		}
-		shape.columns = append(shape.columns, sqltype.Column{Name: columnName(field), Type: typ})
+		name := columnName(field)
+		if slices.ContainsFunc(shape.columns, func(c sqltype.Column) bool { return strings.EqualFold(c.Name, name) }) {
+			return shape, fmt.Errorf("two row fields name the column %s", name)
+		}
+		shape.columns = append(shape.columns, sqltype.Column{Name: name, Type: typ})
 		shape.fields = append(shape.fields, field.Index)
 		shape.families = append(shape.families, familyOf(t))
 	}

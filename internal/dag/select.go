@@ -21,14 +21,14 @@ type Selection struct {
 
 // Select returns the chosen nodes, parents first. A term that matches nothing is an error.
 func (g *Graph) Select(s Selection) ([]*Node, error) {
-	chosen, includeErr := g.union(s.Include, s.States)
-	excluded, excludeErr := g.union(s.Exclude, s.States)
+	chosen, includeErr := selector{g, s.States, false}.union(s.Include)
+	excluded, excludeErr := selector{g, s.States, true}.union(s.Exclude)
 	if err := errors.Join(includeErr, excludeErr); err != nil {
 		return nil, err
 	}
 	var nodes []*Node
 	for i, n := range g.nodes {
-		if (len(s.Include) == 0 || chosen[i] || checksOnly(n, chosen)) && !excluded[i] && !checksAny(n, excluded, chosen) {
+		if (len(s.Include) == 0 || chosen[i] || checksOnly(n, chosen)) && !excluded[i] && !checksAny(n, excluded) {
 			nodes = append(nodes, n)
 		}
 	}
@@ -41,23 +41,39 @@ func checksOnly(n *Node, chosen []bool) bool {
 		!slices.ContainsFunc(n.Parents, func(p *Node) bool { return p.Kind == Model && !chosen[p.Index] })
 }
 
-// checksAny reports whether n is a check that reads an excluded node and was not itself asked for.
-func checksAny(n *Node, excluded, chosen []bool) bool {
-	return n.Kind == Check && !chosen[n.Index] && slices.ContainsFunc(n.Parents, func(p *Node) bool { return excluded[p.Index] })
+// checksAny reports whether n is a check that reads an excluded node.
+func checksAny(n *Node, excluded []bool) bool {
+	return n.Kind == Check && slices.ContainsFunc(n.Parents, func(p *Node) bool { return excluded[p.Index] })
 }
 
-func (g *Graph) union(selectors []string, states map[string][]string) ([]bool, error) {
+type selector struct {
+	*Graph
+	states map[string][]string
+	// excluding lets a term match only disabled nodes, so that one command line suits every target.
+	excluding bool
+}
+
+func (g selector) union(selectors []string) ([]bool, error) {
 	union := make([]bool, len(g.nodes))
 	var errs []error
 	for _, selector := range selectors {
 		if strings.TrimSpace(selector) == "" {
 			errs = append(errs, errors.New("a selector is empty"))
 		}
+		// The ID of a source holds its table's name, whatever that is.
+		if n := g.byID[selector]; n != nil && strings.ContainsAny(selector, " ,+@") {
+			union[n.Index] = true
+			continue
+		}
 		for group := range strings.FieldsSeq(selector) {
 			terms := strings.Split(group, ",")
+			if slices.Contains(terms, "") {
+				errs = append(errs, fmt.Errorf("%q has a stray comma; \"a,b\" selects what is both, and \"a b\" what is either", group))
+				continue
+			}
 			hits := map[*Node]int{}
 			for _, term := range terms {
-				matched, err := g.term(term, states)
+				matched, err := g.term(term)
 				errs = append(errs, err)
 				for _, n := range matched {
 					if hits[n]++; hits[n] == len(terms) {
@@ -72,12 +88,12 @@ func (g *Graph) union(selectors []string, states map[string][]string) ([]bool, e
 
 var termSyntax = regexp.MustCompile(`^(?:(@)|(\d*)(\+))?([^@+]+)(?:(\+)(\d*))?$`)
 
-func (g *Graph) term(term string, states map[string][]string) ([]*Node, error) {
+func (g selector) term(term string) ([]*Node, error) {
 	m := termSyntax.FindStringSubmatch(term)
 	if m == nil || m[1] != "" && m[5] != "" {
 		return nil, fmt.Errorf("%q is not a selector; the forms are x, +x, x+, 2+x, x+2 and @x", term)
 	}
-	matched, err := g.match(m[4], states)
+	matched, err := g.match(m[4])
 	if err != nil {
 		return nil, err
 	}
@@ -171,7 +187,7 @@ func prefixes(name, separator string) []string {
 	return all
 }
 
-func (g *Graph) match(atom string, states map[string][]string) ([]*Node, error) {
+func (g selector) match(atom string) ([]*Node, error) {
 	// A long list of names must not search the graph once for each.
 	if n := g.byID[atom]; n != nil && n.Kind != Source {
 		return []*Node{n}, nil
@@ -179,12 +195,12 @@ func (g *Graph) match(atom string, states map[string][]string) ([]*Node, error) 
 	method, pattern, hasMethod := strings.Cut(atom, ":")
 	if !hasMethod {
 		method, pattern = "", atom
-		if strings.Contains(atom, "/") {
+		if strings.Contains(atom, "/") || strings.HasSuffix(atom, ".go") {
 			method = "path"
 		}
 	}
 	if method == "state" {
-		return g.matchState(pattern, states)
+		return g.matchState(pattern)
 	}
 	values, known := methods[method]
 	if !known {
@@ -197,37 +213,62 @@ func (g *Graph) match(atom string, states map[string][]string) ([]*Node, error) 
 		return ok || value == pattern
 	}
 	var matched []*Node
-	var candidates []string
 	for _, n := range g.nodes {
-		own := values(n)
-		if slices.ContainsFunc(own, matches) {
+		if slices.ContainsFunc(values(n), matches) {
 			matched = append(matched, n)
 		}
-		candidates = append(candidates, own...)
 	}
 	if len(matched) > 0 {
 		return matched, nil
 	}
 	for _, n := range g.project.Disabled {
-		if slices.ContainsFunc(values(n), matches) {
-			return nil, fmt.Errorf("%q matches only %s, which is disabled", atom, n.ID)
+		if !slices.ContainsFunc(values(n), matches) {
+			continue
 		}
+		if g.excluding {
+			return nil, nil
+		}
+		return nil, fmt.Errorf("%q matches only %s, which is disabled", atom, n.ID)
 	}
-	if len(candidates) == 0 {
-		return nil, fmt.Errorf("%q matches nothing", atom)
+	if nearest := g.nearest(method, pattern); nearest != "" {
+		return nil, fmt.Errorf("%q matches nothing; the nearest is %q", atom, nearest)
 	}
-	return nil, fmt.Errorf("%q matches nothing; the nearest is %q", atom, strings.TrimPrefix(method+":", ":")+Nearest(pattern, candidates))
+	return nil, fmt.Errorf("%q matches nothing", atom)
 }
 
-func (g *Graph) matchState(state string, states map[string][]string) ([]*Node, error) {
+// nearest returns the selector most like one that matched nothing. A bare name may lack its method:
+// in dbt, "staging" selects a folder.
+func (g *Graph) nearest(method, pattern string) string {
+	tried := []string{method}
+	if method == "" {
+		tried = append(tried, "layer", "tag", "source", "exposure", "metric", "check")
+	}
+	var names []string
+	selectors := map[string]string{}
+	for _, method := range tried {
+		for _, n := range g.nodes {
+			for _, value := range methods[method](n) {
+				// It may also lack its schema or its outer layer.
+				for _, name := range []string{value, value[strings.LastIndex(value, ".")+1:]} {
+					if name != "" && selectors[name] == "" {
+						names, selectors[name] = append(names, name), strings.TrimPrefix(method+":", ":")+value
+					}
+				}
+			}
+		}
+	}
+	return selectors[Nearest(pattern, names)]
+}
+
+func (g selector) matchState(state string) ([]*Node, error) {
 	if state != "modified" && state != "new" {
 		return nil, fmt.Errorf("%q is not a state; use state:modified or state:new", state)
 	}
-	if states == nil {
+	if g.states == nil {
 		return nil, fmt.Errorf("state:%s needs a saved manifest to compare with; name one with -state", state)
 	}
 	var nodes []*Node
-	for _, id := range states[state] {
+	for _, id := range g.states[state] {
 		if n := g.byID[id]; n != nil {
 			nodes = append(nodes, n)
 		}
