@@ -93,6 +93,12 @@ func cleanMoment(text string) (time.Time, bool) {
 }
 
 func splitDate(text string) (parts [3]string, clock string, ok bool) {
+	// 03/04/2026 is what spreadsheets save by the million, so it skips the pattern.
+	if len(text) == len("03/04/2026") && (text[2] == '/' || text[2] == '.') && text[5] == text[2] {
+		if parts = [3]string{text[:2], text[3:5], text[6:]}; allDigits(parts[0]) && allDigits(parts[1]) && allDigits(parts[2]) {
+			return parts, "", true
+		}
+	}
 	m := datePattern.FindStringSubmatch(strings.ToLower(text))
 	switch {
 	case m == nil:

@@ -79,6 +79,14 @@ func (h *header) missing(declared []sqltype.Column) (names []string) {
 	return names
 }
 
+// titleAdvice ends a message about a row that does not fit a header for which nothing vouches.
+func (h *header) titleAdvice() string {
+	if h.declared {
+		return ""
+	}
+	return "; if that line is a title, declare a column so that the header can be found"
+}
+
 func (h *header) String() string {
 	var names []string
 	for _, c := range h.cells[:min(h.width, 20)] {

@@ -121,6 +121,9 @@ func (f *File) number(text string, column int) (any, error) {
 // numeral picks between the readings of text with a decimal point and with a decimal comma.
 func (f *File) numeral(text string, column int) (numeral, error) {
 	point, withPoint := readNumeral(text, '.')
+	if withPoint && f.opts.DecimalMark != ',' && !strings.Contains(text, ",") && len(point.fraction) != 3 {
+		return point, nil // a plain number, which has no second reading
+	}
 	comma, withComma := readNumeral(text, ',')
 	switch mark := f.opts.DecimalMark; {
 	case !withPoint && !withComma:

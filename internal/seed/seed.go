@@ -122,7 +122,7 @@ func (f *File) convert(cells []cell, row []any) error {
 	for i, c := range cells {
 		if i >= len(f.target) || f.target[i] == unnamed {
 			if !c.blank() {
-				return f.cellError(c.line, i, fmt.Errorf("%s has no heading on line %d; name the column or delete it", quote(c.text), f.header.line))
+				return f.cellError(c.line, i, fmt.Errorf("%s has no heading on line %d; name the column or delete it%s", quote(c.text), f.header.line, f.header.titleAdvice()))
 			}
 			continue
 		}
@@ -146,10 +146,7 @@ func (f *File) checkShape(cells []cell) error {
 		if len(h.cells) == 1 {
 			advice += ", or name another separator with dsl.Separator"
 		}
-		if !h.declared {
-			advice += "; if that line is a title, declare a column so that the header can be found"
-		}
-		return f.errorf(line, "the row has %d cells but the header on line %d has %d; %s", len(cells), h.line, len(h.cells), advice)
+		return f.errorf(line, "the row has %d cells but the header on line %d has %d; %s", len(cells), h.line, len(h.cells), advice+h.titleAdvice())
 	case len(f.columns) > 1 && h.isRepeatedBy(cells):
 		return f.errorf(line, "the row repeats the header on line %d; delete it, or quote its cells differently if it is data", h.line)
 	}

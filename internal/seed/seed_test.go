@@ -190,6 +190,7 @@ func TestFaultsAreNamedAndPlaced(t *testing.T) {
 		{text: "a-b\n", columns: "ab text; a_b text", want: "s.csv:1: column 1 could be ab or a_b; give each a heading of its own"},
 		{text: "a,b;c\n", columns: "none", want: `s.csv:1: either ',' or ';' could separate the cells; declare a column, or say which with dsl.Separator`},
 		{text: "Title\na,b\n", columns: "none", want: `s.csv:1: "Title" could be a title or the only heading; declare a column so that the header can be found`},
+		{text: "Title,\na,b\n", columns: "none", want: `s.csv:2: column 2: "b" has no heading on line 1; name the column or delete it; if that line is a title, declare a column so that the header can be found`},
 		{text: "1,x\nid,name\n2,y\n", want: "s.csv:1: this line reads as a row, but the header is below it; move the header to the top, or leave an empty line under a title"},
 		{text: "id,name\n1,x\n\ufeffid,name\n", want: "s.csv:3: the row repeats the header on line 1; delete it, or quote its cells differently if it is data"},
 		{text: "id,name\n1\n", want: "s.csv:2: the row has 1 cell but the header on line 1 has 2; separate cells with ',', empty ones too, and delete notes below the table"},
