@@ -84,7 +84,7 @@ func (d dialect) markHistory(table warehouse.Name, columns []warehouse.Column, h
 
 func (d dialect) annotate(op warehouse.Annotate) []string {
 	var statements []string
-	if !op.Fresh && op.Want.History != op.Have.History {
+	if op.Want.History != op.Have.History {
 		statements = d.markHistory(op.Name, op.Columns, op.Want.History)
 	}
 	name := d.Relation(op.Name)

@@ -1,0 +1,123 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/warehouse"
+)
+
+// binding reports whether a test proves its claim of every row, so that a constraint may repeat it.
+func binding(test *dag.Test) bool { return test.Strict() && test.Where == "" }
+
+// primaryKey is the grain of a table, if it can be one.
+func primaryKey(n *dag.Node) []string {
+	if len(n.Grain.Nullable) > 0 || len(n.Grain.Columns) == 0 || n.History != nil {
+		return nil
+	}
+	return n.Grain.Columns
+}
+
+func (t *task) annotations(kind warehouse.Kind, found columns) warehouse.Annotations {
+	n := t.node
+	want := warehouse.Annotations{
+		History: historyMark(n), Grants: n.Grants, Tags: n.CatalogTags,
+		PartitionBy: n.PartitionBy, ClusterBy: n.ClusterBy, Properties: n.Properties,
+	}
+	if n.PersistDocs {
+		want.Comment, want.ColumnComments = n.Description(), map[string]string{}
+		for _, declared := range n.Columns {
+			if c, ok := found.find(declared.Name); ok && declared.Doc != "" {
+				want.ColumnComments[c.Name] = declared.Doc
+			}
+		}
+	}
+	if kind != warehouse.Table || n.Materialization == dag.Custom {
+		return want // a materializer may keep more rows than were tested
+	}
+	want.PrimaryKey = found.spell(primaryKey(n))
+	for _, test := range n.Tests {
+		if binding(test) {
+			t.constrain(&want, test, found.spell(test.Columns))
+		}
+	}
+	return want
+}
+
+func (t *task) constrain(want *warehouse.Annotations, test *dag.Test, names []string) {
+	switch {
+	case test.Kind == dag.Unique:
+		sameKey := func(key []string) bool { return slices.Equal(key, names) }
+		if len(names) > 0 && !sameKey(want.PrimaryKey) && !slices.ContainsFunc(want.UniqueKeys, sameKey) {
+			want.UniqueKeys = append(want.UniqueKeys, names)
+		}
+	case !t.node.Contract || !test.RowLocal:
+	case test.Kind == dag.NotNull:
+		want.NotNull = slices.Compact(slices.Sorted(slices.Values(append(want.NotNull, names...))))
+	case test.Kind == dag.Expression:
+		if want.Checks == nil {
+			want.Checks = map[string]string{}
+		}
+		want.Checks[test.Name] = test.SQL
+	}
+}
+
+// annotate is the last step of every materialization.
+func (t *task) annotate(ctx context.Context, kind warehouse.Kind, found columns, fresh bool) error {
+	op := warehouse.Annotate{Name: t.name, Kind: kind, Columns: found, Fresh: fresh, Want: t.annotations(kind, found)}
+	var err error
+	if !t.run.planning || !fresh && t.existing == kind {
+		var conn warehouse.Conn
+		if conn, err = t.s.connect(ctx); err == nil {
+			op.Have, err = conn.Inspect(ctx, op)
+		}
+	}
+	if err == nil {
+		err = t.s.do(ctx, "describe and protect the "+string(kind), op)
+	}
+	if err != nil && !t.features.Transactions {
+		return fmt.Errorf("its rows were published, but not all its comments, keys, tags and grants: %w", err)
+	}
+	if err == nil {
+		t.next.Kind = string(kind)
+		t.run.catalog.set(t.node.Relation, kind)
+	}
+	return err
+}
+
+// declareForeignKeys runs after all nodes, since replacing a table drops the keys that point to it.
+func (r *run) declareForeignKeys(ctx context.Context, s *session, nodes []*dag.Node, results []Result) (err error) {
+	built := map[*dag.Node]bool{}
+	for i, n := range nodes {
+		built[n] = results[i].Status == Pass && results[i].Action != unchanged
+	}
+	isTable := func(n *dag.Node) bool {
+		if !n.Stored() || n.Materialization == dag.Custom || r.place(n) != n.Relation || !r.Dialect.Features(n.Relation.Catalog).Governance {
+			return false
+		}
+		record, trusted := r.ledger.Get(r.key(n))
+		return trusted && record.Kind == string(warehouse.Table)
+	}
+	for _, n := range r.graph.Nodes() {
+		op := warehouse.AddForeignKeys{Name: warehouse.Name(n.Relation)}
+		for _, test := range n.Tests {
+			if test.Kind != dag.Relationship || !binding(test) || test.NoConstraint || !built[n] && !built[test.Parent] {
+				continue
+			}
+			if key := primaryKey(test.Parent); len(key) == 1 && strings.EqualFold(key[0], test.ParentColumn) && isTable(n) && isTable(test.Parent) {
+				op.Keys = append(op.Keys, warehouse.ForeignKey{Column: test.Columns[0], Parent: warehouse.Name(test.Parent.Relation), ParentColumn: key[0]})
+			}
+		}
+		if len(op.Keys) == 0 {
+			continue
+		}
+		if failure := s.do(ctx, "declare the foreign keys of "+n.ID, op); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %s: cannot declare its foreign keys: %w", n.Site.Pos(), n.ID, failure))
+		}
+	}
+	return err
+}

@@ -1,0 +1,163 @@
+package exec
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assay-pipeline/assay/exec/internal/ledger"
+	"github.com/assay-pipeline/assay/internal/dag"
+)
+
+// spans is a set of times. The methods return it sorted, with no empty or touching spans.
+type spans []ledger.Span
+
+func between(start, end time.Time) spans { return spans{{Start: start, End: end}}.union(nil) }
+
+func (s spans) union(other spans) (joined spans) {
+	all := slices.Concat(s, other)
+	slices.SortFunc(all, func(a, b ledger.Span) int { return a.Start.Compare(b.Start) })
+	for _, next := range all {
+		switch last := len(joined) - 1; {
+		case !next.Start.Before(next.End):
+		case last < 0 || next.Start.After(joined[last].End):
+			joined = append(joined, next)
+		case next.End.After(joined[last].End):
+			joined[last].End = next.End
+		}
+	}
+	return joined
+}
+
+func (s spans) minus(other spans) (left spans) {
+	other = other.union(nil)
+	for _, span := range s {
+		for _, hole := range other {
+			if hole.Start.Before(span.End) && hole.End.After(span.Start) {
+				left = append(left, ledger.Span{Start: span.Start, End: hole.Start})
+				span.Start = hole.End
+			}
+		}
+		left = append(left, span)
+	}
+	return left.union(nil)
+}
+
+func (s spans) within(other spans) spans { return s.minus(s.minus(other)) }
+
+// covers is the condition that a column's time lies in the spans.
+func (t *task) covers(column string, s spans) string {
+	d := t.sql.Dialect
+	terms := []string{"1 = 0"}
+	for i, span := range s {
+		terms = append(terms[:i], fmt.Sprintf("%s >= %s and %[1]s < %[3]s", d.Ident(column), d.Literal(span.Start), d.Literal(span.End)))
+	}
+	return "(" + strings.Join(terms, " or ") + ")"
+}
+
+// batchRows reads the rows of some periods, and those with no time, so that a test can refuse them.
+func (t *task) batchRows(periods spans) reading {
+	orNoTime := func(column string) string {
+		return "(" + t.covers(column, periods) + " or " + t.sql.Dialect.Ident(column) + " is null)"
+	}
+	read := t.allRows()
+	for i, in := range t.node.Inputs {
+		if in.BatchColumn != "" {
+			read.bindings[i].Where = orNoTime(in.BatchColumn)
+		}
+	}
+	read.where = orNoTime(t.node.Load.TimeColumn)
+	return read
+}
+
+// allPeriods runs from the model's beginning to the end of the current period.
+func (t *task) allPeriods() spans {
+	load := t.node.Load
+	return between(load.Begin, load.Period.Add(load.Period.Floor(t.run.Now), 1))
+}
+
+// pastPeriods is those that can be finished.
+func (t *task) pastPeriods() spans {
+	return between(t.node.Load.Begin, t.node.Load.Period.Floor(t.run.Now))
+}
+
+// askedPeriods narrows all periods to those that overlap -start and -end.
+func (t *task) askedPeriods() (asked spans, given bool) {
+	period, start, end := t.node.Load.Period, t.run.Start, t.run.End
+	given = !start.IsZero() || !end.IsZero()
+	if end.IsZero() {
+		end = t.run.Now.Add(time.Nanosecond)
+	}
+	return t.allPeriods().within(between(period.Floor(start), period.Add(period.Floor(end.Add(-time.Nanosecond)), 1))), given
+}
+
+func (t *task) firstBatches(ctx context.Context) error {
+	due, _ := t.askedPeriods()
+	t.next.Finished = due.within(t.pastPeriods())
+	return t.rebuild(ctx, t.batchRows(due))
+}
+
+// laterBatches writes all periods that are due at once, so that the table is never part new.
+func (t *task) laterBatches(ctx context.Context) error {
+	load := t.node.Load
+	finished, err := t.finishedPeriods(ctx)
+	if err != nil {
+		return err
+	}
+	due, given := t.askedPeriods()
+	if !given {
+		due = due.minus(finished.within(between(load.Begin, load.Period.Add(load.Period.Floor(t.run.Now), -load.Redo))))
+	}
+	t.next.Finished = finished.union(due.within(t.pastPeriods()))
+	for _, span := range due {
+		t.result.Action += ", " + valueText(span.Start) + " to " + valueText(span.End)
+	}
+	e, _, err := t.batchOf(ctx, t.batchRows(due))
+	if err != nil {
+		return err
+	}
+	e.window = t.covers(load.TimeColumn, due)
+	return t.extend(ctx, e)
+}
+
+// finishedPeriods asks the table when the ledger cannot say. Building every period again would
+// lose the rows that the inputs no longer hold.
+func (t *task) finishedPeriods(ctx context.Context) (spans, error) {
+	recorded := t.last.Batched
+	if t.trusted && recorded {
+		return t.inWholePeriods(t.last.Finished), nil
+	}
+	load, d := t.node.Load, t.sql.Dialect
+	column := d.Ident(load.TimeColumn)
+	_, rows, err := t.s.fetch(ctx, "select distinct date_trunc("+d.Literal(string(load.Period))+", "+column+") from "+d.Relation(t.name)+
+		" where "+column+" is not null order by 1")
+	if err != nil {
+		return nil, err
+	}
+	var held spans
+	for _, row := range rows {
+		start, ok := row[0].(time.Time)
+		if !ok {
+			return nil, fmt.Errorf("the table's column %s is no date or timestamp", load.TimeColumn)
+		}
+		held = append(held, ledger.Span{Start: start, End: load.Period.Add(start, 1)})
+	}
+	if recorded {
+		return t.inWholePeriods(t.last.Finished).within(held), nil
+	}
+	// The latest period may have been built while it was still going on.
+	return held[:max(len(held)-1, 0)].union(nil), nil
+}
+
+// inWholePeriods drops the ragged ends that a change of period leaves.
+func (t *task) inWholePeriods(recorded spans) (whole spans) {
+	period := t.node.Load.Period
+	for _, span := range recorded {
+		whole = append(whole, ledger.Span{Start: period.Add(period.Floor(span.Start.Add(-time.Nanosecond)), 1), End: period.Floor(span.End)})
+	}
+	return whole.union(nil)
+}
+
+func isBatched(n *dag.Node) bool { return n.Load != nil && n.Load.Strategy == dag.TimeBatches }

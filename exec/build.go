@@ -1,0 +1,160 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/assay-pipeline/assay/exec/internal/ledger"
+	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/warehouse"
+)
+
+// Build builds, tests and publishes the selected nodes. It holds the target's lease meanwhile, and
+// fails at once if another run has it.
+func Build(ctx context.Context, job Job) (Report, error) {
+	r, err := newRun(job, false)
+	if err != nil {
+		return Report{}, err
+	}
+	return r.build(ctx)
+}
+
+// Plan returns the statements that [Build] would send if every test passed, less the ledger's. It
+// reads what exists and changes nothing. Where a statement depends on a result's columns, it shows
+// those of the existing table, or else the declared ones.
+func Plan(ctx context.Context, job Job) (Report, error) {
+	r, err := newRun(job, true)
+	if err != nil {
+		return Report{}, err
+	}
+	return r.build(ctx)
+}
+
+func (r *run) buildCovers(n *dag.Node) bool {
+	switch n.Kind {
+	case dag.Exposure:
+		return false
+	case dag.Source:
+		return len(n.Tests)+len(n.Columns) > 0 || r.Fresh && n.Freshness != nil
+	}
+	return true
+}
+
+func (r *run) build(ctx context.Context) (report Report, err error) {
+	switch windowed := !r.Start.IsZero() || !r.End.IsZero(); {
+	case windowed && r.FullRefresh:
+		return report, errors.New("-start and -end cannot go with -full-refresh, which would drop the rows outside them")
+	case !r.Start.IsZero() && !r.End.IsZero() && !r.Start.Before(r.End):
+		return report, errors.New("-start must be before -end")
+	}
+	nodes := r.nodes(r.buildCovers)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	release, err := r.openLedger(ctx, nodes, cancel)
+	if err != nil {
+		return report, err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+
+	if report.Before, err = r.around(ctx, func(s *session) error { return r.prepare(ctx, s, nodes) }); err != nil {
+		return report, err
+	}
+	report.Results = r.each(ctx, nodes, true, (*task).build)
+	if ctx.Err() != nil {
+		return report, context.Cause(ctx)
+	}
+	report.After, err = r.around(ctx, func(s *session) error {
+		return errors.Join(r.declareForeignKeys(ctx, s, nodes, report.Results), runHooks(ctx, s, "after the run", r.project.AfterRun))
+	})
+	return report, err
+}
+
+// openLedger takes the lease for work on nodes or, for a plan, only reads.
+func (r *run) openLedger(ctx context.Context, nodes []*dag.Node, lost func(error)) (release func() error, err error) {
+	if r.planning {
+		if r.DB != nil {
+			err = r.ledger.Read(ctx)
+		}
+		return func() error { return nil }, err
+	}
+	keys := make([]string, len(nodes))
+	for i, n := range nodes {
+		keys[i] = r.key(n)
+	}
+	return func() error { return r.ledger.Release(ctx) }, r.ledger.Acquire(ctx, keys, lost)
+}
+
+func (r *run) key(n *dag.Node) string { return ledger.Key(r.project.Name, n) }
+
+// around does work that belongs to no node.
+func (r *run) around(ctx context.Context, work func(*session) error) ([]Statement, error) {
+	s := r.session(r.project.Name)
+	err := work(s)
+	s.close(ctx)
+	return s.plan, err
+}
+
+func (r *run) prepare(ctx context.Context, s *session, nodes []*dag.Node) error {
+	claimed := map[string]bool{}
+	for _, n := range r.graph.Nodes() {
+		claimed[n.Relation.Key()] = n.Stored()
+	}
+	schemas := map[string]dag.Name{}
+	for _, n := range nodes {
+		if n.Stored() {
+			schemas[schemaOf(n.Relation).Key()] = schemaOf(n.Relation)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(schemas)) {
+		r.catalog.ensureSchema(ctx, s, schemas[key]).repair(ctx, s, schemas[key], claimed)
+	}
+	if err := runHooks(ctx, s, "before the run", r.project.BeforeRun); err != nil {
+		return err
+	}
+	if len(r.project.BeforeRun) > 0 && !r.planning {
+		// A hook may have made or dropped anything.
+		maps.DeleteFunc(r.catalog.schemas, func(_ string, state *schemaState) bool { return state.err == nil })
+	}
+	if r.Samples {
+		return r.createSamples(ctx, s)
+	}
+	return nil
+}
+
+func runHooks(ctx context.Context, s *session, when string, hooks []string) error {
+	for i, hook := range hooks {
+		if err := s.exec(ctx, "hook "+when, hook); err != nil {
+			return fmt.Errorf("hook %d %s failed: %w", i+1, when, err)
+		}
+	}
+	return nil
+}
+
+// createSamples fills the absent sources that the selection needs. It never touches one that exists.
+func (r *run) createSamples(ctx context.Context, s *session) error {
+	for _, n := range dag.Ancestors(r.nodes(func(*dag.Node) bool { return true })) {
+		if _, files := r.sql.Files(n); n.Kind != dag.Source || n.Seed == nil || files {
+			continue
+		}
+		if err := r.createSample(ctx, s, n); err != nil {
+			return fmt.Errorf("%s: %s: cannot load its sample: %w", n.Site.Pos(), n.ID, err)
+		}
+	}
+	return nil
+}
+
+func (r *run) createSample(ctx context.Context, s *session, n *dag.Node) error {
+	r.catalog.ensureSchema(ctx, s, n.Relation)
+	if kind, err := r.catalog.kind(ctx, s, n.Relation); err != nil || kind != "" {
+		return err
+	}
+	rows, columns, err := loadSeed(ctx, s, n, r.Dialect.Scratch(warehouse.Name(n.Relation), "load"))
+	if err != nil {
+		return err
+	}
+	r.catalog.set(n.Relation, warehouse.Table)
+	return s.do(ctx, "create a source from its sample", warehouse.CreateTable{Name: warehouse.Name(n.Relation), Query: rows, Columns: columns})
+}

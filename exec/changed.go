@@ -1,0 +1,175 @@
+package exec
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/assay-pipeline/assay/exec/internal/ledger"
+	"github.com/assay-pipeline/assay/internal/compose"
+	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/internal/fingerprint"
+	"github.com/assay-pipeline/assay/warehouse"
+)
+
+// unchanged is the action of a node that [Job.Changed] found no reason to build.
+const unchanged = "unchanged"
+
+// version is a value that changes whenever the rows that a node's readers see do; "" is unknown.
+// It is first asked for after the node has run and before any reader does, so a change during the
+// run makes the next one build too much and never too little.
+type version struct {
+	once  sync.Once
+	value string
+}
+
+func (t *task) versionOf(ctx context.Context, n *dag.Node) string {
+	v := &t.run.versions[n.Index]
+	v.once.Do(func() { v.value = t.findVersion(ctx, n) })
+	return v.value
+}
+
+func (t *task) findVersion(ctx context.Context, n *dag.Node) string {
+	if n.Kind == dag.Source {
+		return t.sourceVersion(ctx, n)
+	}
+	var parts []string
+	if n.Stored() {
+		record, trusted := t.run.ledger.Get(t.run.key(n))
+		if !trusted || t.run.place(n) != n.Relation || n.Refresh != nil && n.Refresh.Schedule != "" {
+			return ""
+		}
+		if record.Kind != string(warehouse.View) {
+			return record.Version
+		}
+		// A view that was not rebuilt after an edit reads who knows what.
+		if !t.run.selected[n.Index] && record.Definition != t.run.definition(n) {
+			return ""
+		}
+		parts = append(parts, record.Definition)
+	} else {
+		parts = append(parts, n.Body.Text)
+	}
+	for _, in := range n.Inputs {
+		parts = append(parts, in.Alias, t.versionOf(ctx, in.Node))
+	}
+	if n.Body.Opaque || slices.Contains(parts, "") {
+		return ""
+	}
+	return fingerprint.Of(parts...)
+}
+
+// sourceVersion takes any failure for not knowing: reading the source will report it.
+func (t *task) sourceVersion(ctx context.Context, n *dag.Node) string {
+	_, files := t.sql.Files(n)
+	switch {
+	case n.Marker == "" && files:
+		return filesVersion(n.Files)
+	case t.run.DB == nil:
+		return ""
+	case n.Marker != "":
+		row, err := t.s.row(ctx, t.sql.Wrap([]compose.Binding{{Alias: "this", Node: n}}, n.Marker), 1)
+		if err != nil {
+			return ""
+		}
+		return fingerprint.Of(n.Marker, fmt.Sprint(row[0]))
+	}
+	conn, err := t.s.connect(ctx)
+	if err != nil {
+		return ""
+	}
+	if value, err := conn.Version(ctx, warehouse.Name(n.Relation)); err == nil {
+		return value
+	}
+	return ""
+}
+
+func filesVersion(pattern string) string {
+	paths, err := filepath.Glob(pattern)
+	// The engine reads ** and braces as more than Glob does.
+	if err != nil || len(paths) == 0 || strings.Contains(pattern, "**") || strings.Contains(pattern, "{") {
+		return ""
+	}
+	var parts []string
+	for _, path := range paths {
+		content, err := fingerprint.File(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+		if err != nil {
+			return ""
+		}
+		parts = append(parts, path, content)
+	}
+	return fingerprint.Of(parts...)
+}
+
+// definition is the fingerprint of a node as it is built on this target, or "" if it has none.
+func (r *run) definition(n *dag.Node) string {
+	declared, err := fingerprint.Definition(n)
+	if err != nil {
+		return "" // loading the seed will report it
+	}
+	parts := []string{declared, n.Relation.String(), n.Files}
+	for _, parent := range n.Parents {
+		parts = append(parts, r.sql.Read(parent))
+	}
+	return fingerprint.Of(parts...)
+}
+
+func (t *task) startRecord(ctx context.Context) {
+	n := t.node
+	t.next = ledger.Record{
+		Project: t.run.project.Name, Node: n.ID, Definition: t.run.definition(n), Version: rand.Text()[:16],
+		Inputs: make(map[string]string, len(n.Parents)), History: historyMark(n), Batched: isBatched(n),
+	}
+	if n.Stored() {
+		t.next.Catalog, t.next.Schema, t.next.Table = n.Relation.Catalog, n.Relation.Schema, n.Relation.Table
+	}
+	if t.run.planning && !t.run.Changed {
+		return
+	}
+	for _, parent := range n.Parents {
+		t.next.Inputs[parent.ID] = t.versionOf(ctx, parent)
+	}
+	if n.Kind == dag.Source {
+		t.next.Inputs[n.ID] = t.versionOf(ctx, n)
+	}
+}
+
+// whyBuild returns what could make the node come out differently than last time, or "".
+func (t *task) whyBuild() string {
+	n := t.node
+	switch {
+	case n.Stored() && t.existing == "":
+		return "it does not exist"
+	case t.last.Definition == "":
+		return "no build of it is on record"
+	case !t.trusted:
+		return "its last build did not finish"
+	case t.last.Definition != t.next.Definition:
+		return "its SQL, configuration or tests changed"
+	case t.run.FullRefresh && n.Stored():
+		return "-full-refresh was given"
+	case n.Go != nil, n.Materializer != nil:
+		return "it runs Go code, which may have changed"
+	case isBatched(n):
+		return "its time batches follow the clock"
+	case n.Load != nil && n.Load.LaterBody.Text != "":
+		return "its IncrementalSQL reads its own table"
+	case n.Body.Opaque, n.Load != nil && n.Load.LaterBody.Opaque, slices.ContainsFunc(n.Tests, func(test *dag.Test) bool { return test.Opaque }):
+		return "its SQL reads the clock, random numbers or something that is no input"
+	}
+	for _, read := range append([]*dag.Node{n}, n.Parents...) {
+		switch now, isInput := t.next.Inputs[read.ID]; {
+		case !isInput:
+		case now == "":
+			return "there is no telling whether " + read.ID + " changed"
+		case now != t.last.Inputs[read.ID]:
+			return read.ID + " changed"
+		}
+	}
+	return ""
+}

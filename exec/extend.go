@@ -1,0 +1,114 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/assay-pipeline/assay/internal/compose"
+	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/internal/fingerprint"
+	"github.com/assay-pipeline/assay/warehouse"
+)
+
+// extension is a batch about to join a table that holds history.
+type extension struct {
+	reshaping
+	input rowSet
+	// batch turns a query for the input into one for rows in the table's new shape.
+	batch func(input string) string
+	// readsTable says that batch does, so that it must be staged before the table changes.
+	readsTable bool
+
+	// At most one of these says which old rows give way. With none, the batch is appended.
+	key, partitions []string
+	window          string
+}
+
+// matching keeps ("semi") or drops ("anti") the rows that agree on columns with one of others.
+func (t *task) matching(how, rows, others string, on []string) string {
+	return "select assay_old.* from " + compose.Sub(rows, "assay_old") + " " + how + " join " + compose.Sub(others, "assay_new") +
+		" on " + t.sql.Same("assay_old", "assay_new", on)
+}
+
+// wouldBe is the table's rows as they will be after a batch.
+func (t *task) wouldBe(e extension, batch string) string {
+	kept := t.oldRows(e.reshaping)
+	if on := slices.Concat(e.key, e.partitions); len(on) > 0 {
+		kept = t.matching("anti", kept, batch, on)
+	} else if e.window != "" {
+		kept = filtered(kept, "("+e.window+") is not true")
+	}
+	return kept + "\nunion all select * from " + compose.Sub(batch, "assay_batch")
+}
+
+// provable reports whether a test that has passed still holds of the rows that were there.
+func provable(test *dag.Test) bool {
+	return test.Strict() && test.RowLocal && test.Kind != dag.Relationship && test.Kind != dag.Query
+}
+
+func (t *task) proven(test *dag.Test) bool {
+	return t.trusted && provable(test) && slices.Contains(t.last.Proven, fingerprint.Test(test))
+}
+
+// recordProofs notes what the tests will have shown once the build succeeds.
+func (t *task) recordProofs() {
+	for _, test := range t.node.Tests {
+		if provable(test) {
+			t.next.Proven = append(t.next.Proven, fingerprint.Test(test))
+		}
+	}
+}
+
+// extend tests the table as it would be after a batch, and only then writes the batch.
+func (t *task) extend(ctx context.Context, e extension) (err error) {
+	batch := e.batch(e.input.query)
+	if e.readsTable {
+		if batch, err = t.stage(ctx, "work out the changes", "changes", batch); err != nil {
+			return err
+		}
+	}
+	of := subject{rows: t.wouldBe(e, batch), ifPublished: t.own()}
+	if e.input.lasting != "" {
+		of.ifWithheld = t.wouldBe(e, e.batch(e.input.lasting))
+	}
+	of.narrow = func(test *dag.Test) string {
+		switch {
+		case !t.proven(test) || e.rewrite || len(e.added()) > 0:
+			return of.rows
+		case test.Kind == dag.Windows, test.Kind == dag.Unique && !slices.Equal(test.Columns, e.key):
+			return t.matching("semi", of.rows, batch, test.Columns)
+		}
+		return batch
+	}
+	if err := t.test(ctx, t.node.Tests, of); err != nil {
+		return err
+	}
+	t.report(e.after)
+	if e.rewrite {
+		t.note("its columns changed, so the table was written anew with all its rows")
+		return t.replace(ctx, replacement{kind: warehouse.Table, rows: of.rows, settled: true, columns: e.after})
+	}
+	return t.atomically(ctx, func() error {
+		if added := e.added(); len(added) > 0 {
+			if err := t.s.do(ctx, "add the new columns", warehouse.AddColumns{Name: t.name, Columns: added}); err != nil {
+				return err
+			}
+		}
+		if err := t.s.do(ctx, "publish the batch", e.op(warehouse.Batch{Into: t.name, Columns: e.after.names(), Query: batch})); err != nil {
+			return err
+		}
+		return t.annotate(ctx, warehouse.Table, e.after, false)
+	})
+}
+
+func (e extension) op(batch warehouse.Batch) warehouse.Op {
+	switch {
+	case len(e.key) > 0:
+		return warehouse.Merge{Batch: batch, Key: e.key}
+	case len(e.partitions) > 0:
+		return warehouse.ReplacePartitions{Batch: batch, By: e.partitions}
+	case e.window != "":
+		return warehouse.ReplaceWhere{Batch: batch, Predicate: e.window}
+	}
+	return warehouse.Append{Batch: batch}
+}

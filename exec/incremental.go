@@ -1,0 +1,191 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assay-pipeline/assay/internal/compose"
+	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/internal/fingerprint"
+	"github.com/assay-pipeline/assay/warehouse"
+)
+
+func (t *task) incremental(ctx context.Context) error {
+	load := t.node.Load
+	t.recordProofs()
+	exists := t.existing == warehouse.Table
+	if exists && t.run.FullRefresh && load.RefuseFullRefresh {
+		t.note("it refuses -full-refresh, so it was only extended")
+	}
+	if !exists || t.run.FullRefresh && !load.RefuseFullRefresh {
+		t.result.Action, t.next.BuiltFrom = "full build", fingerprint.Rows(t.node)
+		if load.Strategy == dag.TimeBatches {
+			return t.firstBatches(ctx)
+		}
+		return t.rebuild(ctx, t.allRows())
+	}
+
+	t.result.Action, t.next.BuiltFrom = strings.ReplaceAll(string(load.Strategy), "_", " "), t.last.BuiltFrom
+	if t.last.BuiltFrom != "" && t.last.BuiltFrom != fingerprint.Rows(t.node) {
+		t.note("its SQL has changed since the table was last built in full, so old rows may differ from new ones; compare them with verify, or pass -full-refresh")
+	}
+	if load.Strategy == dag.TimeBatches {
+		return t.laterBatches(ctx)
+	}
+	read, err := t.newRows(ctx)
+	if err != nil {
+		return err
+	}
+	e, found, err := t.batchOf(ctx, read)
+	if err != nil {
+		return err
+	}
+	switch grain := t.node.Grain.Columns; {
+	case load.Strategy == dag.Merge:
+		e.key = grain
+		t.keepLostColumns(&e, found, grain)
+	case load.Strategy == dag.ReplacePartitions:
+		e.partitions = load.Partitions
+	case len(grain) > 0 || load.Cursor != nil:
+		t.skipReplays(&e, found, read.where)
+	}
+	return t.extend(ctx, e)
+}
+
+// batchOf stages rows and fits them to the table by name. It also returns their own columns.
+func (t *task) batchOf(ctx context.Context, read reading) (e extension, found columns, err error) {
+	if e.input, found, err = t.settledRows(ctx, read); err != nil {
+		return e, nil, err
+	}
+	table, err := t.tableColumns(ctx)
+	if err != nil {
+		return e, nil, err
+	}
+	if t.run.planning {
+		found = slices.Concat(table, found.without(table))
+	}
+	if e.reshaping, err = reshape(table, found, t.node.Load.OnSchemaChange); err != nil {
+		return e, nil, err
+	}
+	list := t.selectList(e.after, func(c warehouse.Column) string { return t.item("assay_new", found, c) })
+	e.batch = func(input string) string { return list + " from " + compose.Sub(input, "assay_new") }
+	return e, found, nil
+}
+
+// keepLostColumns keeps a replaced row's values in the columns that the query no longer gives.
+func (t *task) keepLostColumns(e *extension, found columns, key []string) {
+	lost := e.after.without(found)
+	if len(lost) == 0 {
+		return
+	}
+	held := t.selectList(lost, func(c warehouse.Column) string { return "any_value(" + t.sql.Dialect.Ident(c.Name) + ")" }) +
+		", " + t.sql.Idents("", key) + " from " + compose.Sub(t.oldRows(e.reshaping), "assay_old") + " group by " + t.sql.Idents("", key)
+	list := t.selectList(e.after, func(c warehouse.Column) string {
+		if lost.has(c.Name) {
+			return t.item("assay_old", lost, c)
+		}
+		return t.item("assay_new", found, c)
+	})
+	e.readsTable = true
+	e.batch = func(input string) string {
+		return list + " from " + compose.Sub(input, "assay_new") + " left join " + compose.Sub(held, "assay_old") + " on " + t.sql.Same("assay_old", "assay_new", key)
+	}
+}
+
+// skipReplays drops from an appended batch as many copies of each row as the table already holds.
+func (t *task) skipReplays(e *extension, found columns, window string) {
+	shared := e.after.without(e.added()).without(e.after.without(found)).names()
+	if len(e.added()) > 0 {
+		// Replayed rows take their new values now. Left NULL, they would look new to the next build.
+		e.partitions = shared
+		t.keepLostColumns(e, found, shared)
+		return
+	}
+	fit, names := e.batch, t.sql.Idents("", shared)
+	e.readsTable = true
+	e.batch = func(input string) string {
+		batch := fit(input)
+		old := filtered(t.oldRows(e.reshaping), window)
+		if grain := t.node.Grain.Columns; len(grain) > 0 {
+			old = t.matching("semi", old, batch, grain)
+		}
+		numbered := "select *, row_number() over (partition by " + names + " order by " + names + ") as assay_copy from " + compose.Sub(batch, "assay_batch")
+		held := "select " + names + ", count(*) as assay_copies from " + compose.Sub(old, "assay_held") + " group by " + names
+		return "select " + t.sql.Idents("assay_new.", e.after.names()) + " from " + compose.Sub(numbered, "assay_new") +
+			" left join " + compose.Sub(held, "assay_old") + " on " + t.sql.Same("assay_old", "assay_new", shared) +
+			" where assay_copy > coalesce(assay_copies, 0)"
+	}
+}
+
+// newRows chooses the rows of a later build. An empty table takes them all: a filter on its
+// greatest value would be NULL and let nothing in, for ever.
+func (t *task) newRows(ctx context.Context) (reading, error) {
+	n, load := t.node, t.node.Load
+	all := t.allRows()
+	all.incremental = true
+	hasPredicate := slices.ContainsFunc(n.Inputs, func(in dag.Input) bool { return in.NewRows != "" })
+	if load.Cursor == nil && load.LaterBody.Text == "" && !hasPredicate {
+		return all, nil
+	}
+	greatest := "0"
+	if load.Cursor != nil {
+		greatest = "max(" + t.sql.Dialect.Ident(load.Cursor.Column) + ")"
+	}
+	state, err := t.s.row(ctx, "select count(*), "+greatest+" from "+t.sql.Dialect.Relation(t.name), 2)
+	if err != nil || state[0] == int64(0) {
+		return all, err
+	}
+
+	read := t.laterRows(t.own())
+	if load.LaterBody.Text != "" {
+		return read, nil
+	}
+	if load.Cursor != nil && state[1] != nil {
+		if read.where, err = t.sinceCursor(state[1]); err != nil {
+			return read, err
+		}
+	}
+	if load.Strategy != dag.ReplacePartitions {
+		return read, nil
+	}
+	if n.Body.Text == "" {
+		return all, nil // a function cannot be asked for whole partitions
+	}
+	picked := filtered(t.sql.Wrap(read.bindings, read.body), read.where)
+	return reading{body: t.matching("semi", t.sql.Model(n), picked, load.Partitions)}, nil
+}
+
+// laterRows applies NewRows and IncrementalSQL, which read the table's rows as "this".
+func (t *task) laterRows(table string) reading {
+	n := t.node
+	read := reading{bindings: []compose.Binding{{Alias: "this", Query: table}}, body: cmp.Or(n.Load.LaterBody.Text, n.Body.Text), incremental: true}
+	for _, in := range n.Inputs {
+		read.bindings = append(read.bindings, compose.Binding{Alias: in.Alias, Node: in.Node, Where: in.NewRows})
+	}
+	return read
+}
+
+func (t *task) sinceCursor(greatest any) (string, error) {
+	cursor := t.node.Load.Cursor
+	var bound any
+	switch v := greatest.(type) {
+	case time.Time:
+		// One row dated in the future must not hide all that arrives until then.
+		if v.After(t.run.Now) {
+			v = t.run.Now
+		}
+		bound = v.Add(-time.Duration(cursor.Back))
+	case int64:
+		bound = max(v, math.MinInt64+cursor.Back) - cursor.Back
+	default:
+		return "", errors.New("the table's cursor column " + cursor.Column + " is no date, timestamp or 64-bit integer")
+	}
+	column := t.sql.Dialect.Ident(cursor.Column)
+	return fmt.Sprintf("(%s >= %s or %[1]s is null)", column, t.sql.Dialect.Literal(bound)), nil
+}

@@ -1,0 +1,220 @@
+package ledger
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/warehouse"
+)
+
+const (
+	renewEvery = 30 * time.Second
+	lifetime   = 2 * time.Minute
+)
+
+// holder is the value of the lease row, which is empty while nobody runs.
+type holder struct {
+	Token   string    `json:"token"`
+	User    string    `json:"user"`
+	Host    string    `json:"host"`
+	PID     int       `json:"pid"`
+	Since   time.Time `json:"since"`
+	Expires time.Time `json:"expires"`
+}
+
+type lease struct {
+	holder
+	stop, stopped chan struct{}
+	lost          error
+}
+
+// running has the tokens of this process's runs, which a process id cannot tell apart.
+var running sync.Map
+
+func newHolder() holder {
+	now := time.Now().UTC()
+	h := holder{Token: rand.Text(), User: "someone", PID: os.Getpid(), Since: now, Expires: now.Add(lifetime)}
+	h.Host, _ = os.Hostname() // without a name, a dead holder's lease just runs out
+	if u, err := user.Current(); err == nil {
+		h.User = u.Username
+	}
+	return h
+}
+
+func (h holder) alive(me holder, features warehouse.Features) bool {
+	if _, here := running.Load(h.Token); here {
+		return true
+	}
+	if features.OneProcess || h.Host != "" && h.Host == me.Host && (h.PID == me.PID || exited(h.PID)) {
+		return false
+	}
+	return time.Now().Before(h.Expires)
+}
+
+func exited(pid int) bool {
+	p, err := os.FindProcess(pid)
+	return err == nil && errors.Is(p.Signal(syscall.Signal(0)), os.ErrProcessDone)
+}
+
+// Acquire creates the ledger if need be, takes its lease and reads it. Until [Ledger.Release], the
+// records of keys are in doubt to any later run. If the lease is ever lost, it calls lost.
+func (l *Ledger) Acquire(ctx context.Context, keys []string, lost func(error)) error {
+	me := newHolder()
+	running.Store(me.Token, true)
+	features := l.dialect.Features(l.name.Catalog)
+	err := l.connected(ctx, func(conn warehouse.Conn) error {
+		seen, err := l.peek(ctx, conn)
+		if err != nil {
+			return err
+		}
+		if err := l.refuseIfHeld(seen, me, features); err != nil {
+			return err
+		}
+		// The update's error matters less than who holds the lease after it.
+		swapErr := l.swap(ctx, conn, seen, toJSON(me))
+		if err := l.load(ctx, conn); err != nil {
+			return err
+		}
+		if l.leaseText != toJSON(me) {
+			if err := l.refuseIfHeld(l.leaseText, me, features); err != nil {
+				return err
+			}
+			return errors.Join(fmt.Errorf("cannot take the lease in %s; another run may be starting or ending", l.name), swapErr)
+		}
+		if doubt := l.doubtRow(keys); doubt != l.doubtRow(nil) {
+			return l.save(ctx, conn, doubt)
+		}
+		return nil
+	})
+	if err != nil {
+		running.Delete(me.Token)
+		return err
+	}
+	l.lease = &lease{holder: me, stop: make(chan struct{}), stopped: make(chan struct{})}
+	go l.keep(context.WithoutCancel(ctx), lost)
+	return nil
+}
+
+// peek returns the lease row. It reads first and lists only if that fails, which saves a statement.
+func (l *Ledger) peek(ctx context.Context, conn warehouse.Conn) (string, error) {
+	where := l.where(leaseKind) + " or kind = " + l.dialect.Literal(formatKind)
+	rows, err := l.query(ctx, conn, where)
+	if err != nil {
+		if err := l.create(ctx, conn); err != nil {
+			return "", fmt.Errorf("cannot create the ledger %s: %w", l.name, err)
+		}
+		if rows, err = l.query(ctx, conn, where); err != nil {
+			return "", fmt.Errorf("cannot read the ledger %s: %w", l.name, err)
+		}
+	}
+	if err := l.checkFormat(rows); err != nil {
+		return "", err
+	}
+	for _, r := range rows {
+		if r.kind == leaseKind {
+			return r.value, nil
+		}
+	}
+	return "", l.damaged("it has no lease row")
+}
+
+func (l *Ledger) create(ctx context.Context, conn warehouse.Conn) error {
+	listing, err := conn.List(ctx, l.name.Catalog, l.name.Schema)
+	if err == nil && !listing.Exists {
+		err = l.do(ctx, conn, warehouse.CreateSchema{Catalog: l.name.Catalog, Schema: l.name.Schema})
+	}
+	if err != nil || listing.Kinds[dag.LedgerTable] != "" {
+		return err
+	}
+	first := []row{{kind: formatKind, value: strconv.Itoa(Format)}, {kind: leaseKind}}
+	return l.do(ctx, conn, warehouse.CreateLedger{Name: l.name, Query: l.values(first)})
+}
+
+func (l *Ledger) refuseIfHeld(text string, me holder, features warehouse.Features) error {
+	var h holder
+	if text == "" {
+		return nil
+	}
+	if err := json.Unmarshal([]byte(text), &h); err != nil {
+		return l.damaged(err.Error())
+	}
+	if !h.alive(me, features) {
+		return nil
+	}
+	return fmt.Errorf("another run holds this target: %s on %s (process %d), since %s UTC; wait for it to end, or %.0f minutes if it has died",
+		h.User, h.Host, h.PID, h.Since.UTC().Format(time.DateTime), lifetime.Minutes())
+}
+
+// swap changes the lease only if nobody else has.
+func (l *Ledger) swap(ctx context.Context, conn warehouse.Conn, from, to string) error {
+	d := l.dialect
+	return conn.Exec(ctx, "update "+d.Relation(l.name)+" set value = "+d.Literal(to)+l.where(leaseKind)+" and value = "+d.Literal(from))
+}
+
+func (l *Ledger) keep(ctx context.Context, lost func(error)) {
+	defer close(l.lease.stopped)
+	if l.dialect.Features(l.name.Catalog).OneProcess {
+		return
+	}
+	ticker := time.NewTicker(renewEvery)
+	defer ticker.Stop()
+	for l.lease.lost == nil {
+		select {
+		case <-l.lease.stop:
+			return
+		case <-ticker.C:
+			l.lease.lost = l.renew(ctx)
+		}
+	}
+	lost(l.lease.lost)
+}
+
+// renew puts up with failures, such as a queue on a busy warehouse, until another run has the lease.
+func (l *Ledger) renew(ctx context.Context) (lost error) {
+	ctx, cancel := context.WithTimeout(ctx, lifetime)
+	defer cancel()
+	next := l.lease.holder
+	next.Expires = time.Now().UTC().Add(lifetime)
+	_ = l.connected(ctx, func(conn warehouse.Conn) error {
+		swapErr := l.swap(ctx, conn, l.leaseText, toJSON(next))
+		rows, err := l.query(ctx, conn, l.where(leaseKind))
+		if err == nil && len(rows) == 1 {
+			var now holder
+			if json.Unmarshal([]byte(rows[0].value), &now) != nil || now.Token != next.Token {
+				lost = fmt.Errorf("this run's lease in %s ran out and another run took it", l.name)
+			}
+			l.leaseText = rows[0].value
+		}
+		return errors.Join(swapErr, err)
+	})
+	return lost
+}
+
+// Release saves this run's changes and gives up the lease, even when ctx is cancelled.
+func (l *Ledger) Release(ctx context.Context) error {
+	defer running.Delete(l.lease.Token)
+	close(l.lease.stop)
+	<-l.lease.stopped
+	if l.lease.lost != nil {
+		return l.lease.lost
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lifetime)
+	defer cancel()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	err := l.connected(ctx, func(conn warehouse.Conn) error { return l.save(ctx, conn, l.doubtRow(nil), row{kind: leaseKind}) })
+	if err != nil {
+		return fmt.Errorf("cannot save the ledger %s, so the next run will repeat some work: %w", l.name, err)
+	}
+	return nil
+}

@@ -1,0 +1,45 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/assay-pipeline/assay/internal/dag"
+)
+
+// Record is what the last successful build of a node left behind. Its JSON is a stored format.
+type Record struct {
+	Project string `json:"project"`
+	Node    string `json:"node"`
+
+	// The place and Kind are set for a relation that Assay made, and History if it holds any.
+	Catalog string `json:"catalog,omitempty"`
+	Schema  string `json:"schema,omitempty"`
+	Table   string `json:"table,omitempty"`
+	Kind    string `json:"kind,omitempty"`
+	History string `json:"history,omitempty"`
+
+	// Definition is the fingerprint of the node as built.
+	Definition string `json:"definition,omitempty"`
+	// Inputs has the version of each parent that the build read; "" is unknown.
+	Inputs map[string]string `json:"inputs,omitempty"`
+	// Version is new after each build.
+	Version string `json:"version,omitempty"`
+	// BuiltFrom is the fingerprint of the SQL that last made the relation from nothing.
+	BuiltFrom string `json:"built_from,omitempty"`
+	// Proven has the fingerprints of the tests that no row of an incremental table or snapshot fails.
+	Proven []string `json:"proven,omitempty"`
+	// Batched marks a table of time batches, and Finished is those that were built after their end.
+	Batched  bool   `json:"batched,omitempty"`
+	Finished []Span `json:"finished,omitempty"`
+}
+
+// Relation is where the record's relation is.
+func (r Record) Relation() dag.Name {
+	return dag.Name{Catalog: r.Catalog, Schema: r.Schema, Table: r.Table}
+}
+
+// Span is the time from Start up to, but not at, End.
+type Span struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+}

@@ -1,0 +1,98 @@
+package exec
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assay-pipeline/assay/internal/compose"
+	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/warehouse"
+)
+
+// reshaping is how a table's columns must change to take a batch.
+type reshaping struct {
+	before, after columns
+	// rewrite says that adding columns is not enough, so that the table must be written anew.
+	rewrite bool
+	// fill has, for an added column that is not NULL in old rows, its expression over them.
+	fill map[string]string
+}
+
+func (r reshaping) added() columns { return r.after.without(r.before) }
+
+// widenColumns is a snapshot's policy: it adds columns, and retypes only without loss.
+const widenColumns dag.SchemaChange = "widen"
+
+func reshape(table, batch columns, policy dag.SchemaChange) (reshaping, error) {
+	r := reshaping{before: table}
+	var changes, retyped []string
+	for _, old := range table {
+		now, kept := batch.find(old.Name)
+		switch {
+		case !kept && policy == dag.SyncColumns:
+			r.rewrite = true
+			continue
+		case !kept:
+			changes = append(changes, "has lost "+old.Name)
+		case old.Type.Holds(now.Type):
+		case policy == dag.SyncColumns || policy == widenColumns && now.Type.Holds(old.Type):
+			r.rewrite, old.Type = true, now.Type
+		default:
+			retyped = append(retyped, fmt.Sprintf("gives %s as %s where the table has %s", old.Name, now.Type, old.Type))
+		}
+		r.after = append(r.after, old)
+	}
+	for _, c := range batch.without(table) {
+		changes = append(changes, "has gained "+c.Name)
+		if policy != dag.IgnoreColumns {
+			r.after = append(r.after, c)
+		}
+	}
+	switch {
+	case len(retyped) > 0 && policy == widenColumns:
+		return r, fmt.Errorf("its query %s, which could lose data; cast in the query, or alter the table yourself", strings.Join(retyped, ", and "))
+	case len(retyped) > 0:
+		return r, fmt.Errorf("its query %s, which could lose data; cast in the query, use OnSchemaChange(dsl.SyncColumns), or pass -full-refresh", strings.Join(retyped, ", and "))
+	case len(changes) > 0 && policy == "":
+		return r, fmt.Errorf("its query %s; say what to do with OnSchemaChange, or pass -full-refresh", strings.Join(changes, ", and "))
+	}
+	return r, nil
+}
+
+// item is the expression that gives a wanted column from an alias that has some columns.
+func (t *task) item(alias string, have columns, want warehouse.Column) string {
+	got, found := have.find(want.Name)
+	switch {
+	case !found:
+		return t.sql.Cast("null", want.Type)
+	case got.Type != want.Type:
+		return t.sql.Cast(alias+"."+t.sql.Dialect.Ident(got.Name), want.Type)
+	}
+	return alias + "." + t.sql.Dialect.Ident(got.Name)
+}
+
+// selectList names each of the columns, in order.
+func (t *task) selectList(want columns, expression func(warehouse.Column) string) string {
+	items := make([]string, len(want))
+	for i, c := range want {
+		items[i] = expression(c) + " as " + t.sql.Dialect.Ident(c.Name)
+	}
+	return "select " + strings.Join(items, ", ")
+}
+
+// oldRows is the table's rows in its new shape.
+func (t *task) oldRows(r reshaping) string {
+	if slices.Equal(r.before, r.after) {
+		return t.own()
+	}
+	return t.selectList(r.after, func(c warehouse.Column) string {
+		if fill, found := r.fill[c.Name]; found {
+			return t.sql.Cast(fill, c.Type)
+		}
+		return t.item("assay_old", r.before, c)
+	}) + " from " + compose.Sub(t.own(), "assay_old")
+}
+
+func (t *task) tableColumns(ctx context.Context) (columns, error) { return t.s.describe(ctx, t.own()) }

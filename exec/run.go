@@ -1,0 +1,128 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/assay-pipeline/assay/exec/internal/ledger"
+	"github.com/assay-pipeline/assay/internal/compose"
+	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/warehouse"
+)
+
+const (
+	defaultThreads = 4
+	testAction     = "test"
+)
+
+// run is what the nodes of one job share.
+type run struct {
+	Job
+	graph    *dag.Graph
+	project  dag.Project
+	sql      compose.Composer
+	planning bool
+	// selected is indexed like the graph's nodes.
+	selected []bool
+	catalog  catalog
+	ledger   *ledger.Ledger
+	versions []version
+}
+
+func newRun(job Job, planning bool) (*run, error) {
+	if job.Graph == nil || job.Dialect == nil || job.DB == nil && !planning {
+		return nil, errors.New("a job needs a Graph, a Dialect and a DB")
+	}
+	if job.Threads < 0 {
+		return nil, fmt.Errorf("a job cannot have %d threads", job.Threads)
+	}
+	if job.Now.IsZero() {
+		job.Now = time.Now()
+	}
+	job.Now, job.Threads = job.Now.UTC().Truncate(time.Microsecond), cmp.Or(job.Threads, defaultThreads)
+	g := (*dag.Graph)(job.Graph)
+	r := &run{
+		Job: job, graph: g, project: g.Project(), planning: planning, selected: make([]bool, len(g.Nodes())),
+		catalog: catalog{schemas: map[string]*schemaState{}}, versions: make([]version, len(g.Nodes())),
+	}
+	r.sql = compose.Composer{Dialect: job.Dialect, Override: r.deferred}
+	r.ledger = ledger.New(job.DB, job.Dialect, r.project.Catalog, r.project.Schema)
+	for i := range r.selected {
+		r.selected[i] = job.Nodes == nil
+	}
+	for _, id := range job.Nodes {
+		n := g.Node(id)
+		if n == nil {
+			return nil, fmt.Errorf("the project has no node %q", id)
+		}
+		r.selected[n.Index] = true
+	}
+	return r, nil
+}
+
+// place is where a node is read from: with [Job.Defer], an unselected model is on the other target.
+func (r *run) place(n *dag.Node) dag.Name {
+	if r.Defer != nil && n.Stored() && !r.selected[n.Index] {
+		if other := (*dag.Graph)(r.Defer).Node(n.ID); other != nil && other.Stored() {
+			return other.Relation
+		}
+	}
+	return n.Relation
+}
+
+func (r *run) deferred(n *dag.Node) (string, bool) {
+	if place := r.place(n); place != n.Relation {
+		return r.sql.SelectAll(warehouse.Name(place)), true
+	}
+	return "", false
+}
+
+// nodes returns the selected nodes that a command has work for, parents first.
+func (r *run) nodes(covered func(*dag.Node) bool) []*dag.Node {
+	return slices.DeleteFunc(slices.Clone(r.graph.Nodes()), func(n *dag.Node) bool { return !r.selected[n.Index] || !covered(n) })
+}
+
+func (r *run) session(label string) *session {
+	return &session{dialect: r.Dialect, db: r.DB, label: label, planning: r.planning}
+}
+
+func (r *run) emit(e Event) {
+	if r.OnEvent != nil {
+		r.OnEvent(e)
+	}
+}
+
+// each does the work for every node. Dependent work skips what lies below a failure.
+func (r *run) each(ctx context.Context, nodes []*dag.Node, dependent bool, work func(*task, context.Context) error) []Result {
+	ids := make([]string, len(nodes))
+	for i, n := range nodes {
+		ids[i] = n.ID
+	}
+	r.emit(Event{Kind: RunStarted, Nodes: ids})
+	return schedule{
+		all: r.graph.Nodes(), nodes: nodes, threads: r.Threads, failFast: r.FailFast, independent: !dependent, emit: r.emit,
+		work: func(ctx context.Context, n *dag.Node) Result { return r.perform(ctx, n, work) },
+	}.run(ctx)
+}
+
+// inspect runs a command that publishes nothing, and so needs no lease.
+func inspect(ctx context.Context, job Job, covered func(*dag.Node) bool, work func(*task, context.Context) error) (Report, error) {
+	r, err := newRun(job, false)
+	if err != nil {
+		return Report{}, err
+	}
+	return Report{Results: r.each(ctx, r.nodes(covered), false, work)}, context.Cause(ctx)
+}
+
+// Test runs the selected nodes' tests on what is already built. It reads all rows, also of
+// incremental models, and one failure stops no other test.
+func Test(ctx context.Context, job Job) (Report, error) {
+	return inspect(ctx, job, func(n *dag.Node) bool { return len(n.Tests) > 0 }, func(t *task, ctx context.Context) error {
+		t.result.Action = testAction
+		return t.testAsItIs(ctx)
+	})
+}

@@ -1,0 +1,191 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"time"
+
+	"github.com/assay-pipeline/assay/warehouse"
+)
+
+// session is one node's connection. When planning, it records what would change the warehouse or
+// depend on such a change, and sends only what reads the warehouse as it is.
+type session struct {
+	dialect  warehouse.Dialect
+	db       warehouse.DB
+	label    string
+	planning bool
+
+	conn    warehouse.Conn
+	plan    []Statement
+	scratch []warehouse.Name
+}
+
+// statementError is a failure together with the text that its line number refers to.
+type statementError struct {
+	statement string
+	error
+}
+
+func (e statementError) Unwrap() error { return e.error }
+
+func inStatement(statement string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return statementError{statement, err}
+}
+
+// connect waits for the first statement, as many nodes of a -changed run need none.
+func (s *session) connect(ctx context.Context) (conn warehouse.Conn, err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if s.conn == nil {
+		if conn, err = s.db.Conn(ctx, s.label); err != nil {
+			return nil, err
+		}
+		s.conn = conn
+	}
+	return s.conn, nil
+}
+
+const tidyTimeout = time.Minute
+
+// tidying returns a context for short work that must finish even after an interrupt.
+func tidying(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
+}
+
+// close drops the scratch tables and rolls back what was not committed.
+func (s *session) close(ctx context.Context) {
+	if len(s.scratch) > 0 {
+		ctx, cancel := tidying(ctx)
+		defer cancel()
+		for _, name := range s.scratch {
+			_ = s.do(ctx, "drop the working table", warehouse.Drop{Name: name, Kind: warehouse.Table}) // else the next run does
+		}
+	}
+	if s.conn != nil {
+		_ = s.conn.Close() // all that matters was committed or has failed
+	}
+}
+
+func (s *session) exec(ctx context.Context, cause, statement string) error {
+	if s.planning {
+		s.plan = append(s.plan, Statement{cause, statement})
+		return nil
+	}
+	conn, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	return inStatement(statement, conn.Exec(ctx, statement))
+}
+
+func (s *session) do(ctx context.Context, cause string, op warehouse.Op) error {
+	statements, err := s.dialect.Statements(op)
+	for i := 0; err == nil && i < len(statements); i++ {
+		err = s.exec(ctx, cause, statements[i])
+	}
+	return err
+}
+
+// fetch returns all rows of a query with a small result. It runs even when planning.
+func (s *session) fetch(ctx context.Context, query string) (columns []warehouse.Column, all [][]any, err error) {
+	conn, err := s.connect(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	rows, err := conn.Query(ctx, query)
+	if err != nil {
+		return nil, nil, inStatement(query, err)
+	}
+	defer rows.Close()
+	for {
+		row, err := rows.Next()
+		if errors.Is(err, io.EOF) {
+			return rows.Columns(), all, nil
+		} else if err != nil {
+			return nil, nil, inStatement(query, err)
+		}
+		all = append(all, row)
+	}
+}
+
+// row runs a query that must give one row of a known width.
+func (s *session) row(ctx context.Context, query string, width int) ([]any, error) {
+	_, rows, err := s.fetch(ctx, query)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(rows) != 1:
+		return nil, fmt.Errorf("the warehouse answered with %d rows where exactly one was due", len(rows))
+	case len(rows[0]) != width:
+		return nil, fmt.Errorf("the warehouse answered with %d columns where %d were due", len(rows[0]), width)
+	}
+	return rows[0], nil
+}
+
+// counts runs a query for one row of counts. A plan takes them all to be 0.
+func (s *session) counts(ctx context.Context, cause, query string, width int) ([]int64, error) {
+	counts := make([]int64, width)
+	if s.planning {
+		return counts, s.exec(ctx, cause, query)
+	}
+	row, err := s.row(ctx, query, width)
+	for i, value := range row {
+		var ok bool
+		if counts[i], ok = value.(int64); !ok {
+			return nil, fmt.Errorf("the warehouse answered with %v where a count was due", value)
+		}
+	}
+	return counts, err
+}
+
+// describe returns a query's columns. It runs even when planning.
+func (s *session) describe(ctx context.Context, query string) ([]warehouse.Column, error) {
+	conn, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := conn.Describe(ctx, query)
+	if err == nil && len(columns) == 0 {
+		err = errors.New("the warehouse described a query as having no columns")
+	}
+	return columns, inStatement(query, err)
+}
+
+func (s *session) history(ctx context.Context, table warehouse.Name) (mark string, err error) {
+	conn, err := s.connect(ctx)
+	if err == nil {
+		mark, err = conn.History(ctx, table)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot tell whether %s holds history: %w", table, err)
+	}
+	return mark, nil
+}
+
+// stage stores a query's rows in a scratch table, and returns a query for them.
+func (s *session) stage(ctx context.Context, cause string, name warehouse.Name, query string) (string, error) {
+	s.scratch = append(s.scratch, name)
+	return "select * from " + s.dialect.Relation(name), s.do(ctx, cause, warehouse.CreateScratch{Name: name, Query: query})
+}
+
+// load is stage for rows that come from this process.
+func (s *session) load(ctx context.Context, from string, name warehouse.Name, columns []warehouse.Column, rows iter.Seq2[[]any, error]) (string, error) {
+	s.scratch = append(s.scratch, name)
+	table := s.dialect.Relation(name)
+	if s.planning {
+		return "select * from " + table, s.exec(ctx, "load the rows", "-- rows from "+from+" go into "+table)
+	}
+	conn, err := s.connect(ctx)
+	if err != nil {
+		return "", err
+	}
+	return "select * from " + table, conn.Load(ctx, name, columns, rows)
+}

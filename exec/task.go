@@ -1,0 +1,233 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/assay-pipeline/assay/exec/internal/ledger"
+	"github.com/assay-pipeline/assay/internal/compose"
+	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/warehouse"
+)
+
+// task is the work on one node.
+type task struct {
+	run      *run
+	node     *dag.Node
+	s        *session
+	sql      compose.Composer
+	name     warehouse.Name
+	features warehouse.Features
+	result   Result
+
+	// existing is what stands in the model's place, or "".
+	existing warehouse.Kind
+	// last is the ledger's record, and trusted whether it is known to describe what exists.
+	last    ledger.Record
+	trusted bool
+	// next becomes the record if the build succeeds.
+	next ledger.Record
+	// touched is set before the first statement that readers could notice.
+	touched bool
+	// scratchSuffix keeps the scratch tables of work that holds no lease apart from a build's.
+	scratchSuffix string
+}
+
+func (r *run) perform(ctx context.Context, n *dag.Node, work func(*task, context.Context) error) Result {
+	t := &task{
+		run: r, node: n, s: r.session(n.ID), sql: r.sql, name: warehouse.Name(n.Relation),
+		features: r.Dialect.Features(n.Relation.Catalog), result: Result{Node: n.ID, Status: Pass, Started: time.Now()},
+	}
+	err := guard(func() error { return work(t, ctx) })
+	t.s.close(ctx)
+	switch {
+	case err == nil:
+	case errors.Is(context.Cause(ctx), errFailFast) && !t.touched && !errors.As(err, new(failedTests)):
+		t.result.Status, t.result.Message, t.result.Tests = Skip, stopped(ctx), nil
+	case ctx.Err() != nil && !errors.As(err, new(failedTests)):
+		t.result.Status, t.result.Message = Error, t.placed(n.Site, stopped(ctx))
+	default:
+		t.result.Status, t.result.Message = Error, t.explain(ctx, err)
+	}
+	t.result.Duration, t.result.Statements = time.Since(t.result.Started), t.s.plan
+	return t.result
+}
+
+func (t *task) placed(site dag.Site, message string) string {
+	return dag.Problem{Pos: site.Pos(), Subject: t.node.ID, Message: message}.Error()
+}
+
+func (t *task) note(format string, args ...any) {
+	t.result.Notes = append(t.result.Notes, fmt.Sprintf(format, args...))
+}
+
+// own is a query for the rows of the model's relation.
+func (t *task) own() string { return t.sql.SelectAll(t.name) }
+
+func (t *task) scratch(purpose string) warehouse.Name {
+	return t.sql.Dialect.Scratch(t.name, purpose+t.scratchSuffix)
+}
+
+func (t *task) stage(ctx context.Context, cause, purpose, query string) (string, error) {
+	return t.s.stage(ctx, cause, t.scratch(purpose), query)
+}
+
+func (t *task) build(ctx context.Context) (err error) {
+	key := t.run.key(t.node)
+	t.last, t.trusted = t.run.ledger.Get(key)
+	if t.node.Stored() {
+		if t.existing, err = t.run.catalog.kind(ctx, t.s, t.node.Relation); err != nil {
+			return err
+		}
+		if string(t.existing) != t.last.Kind {
+			t.last, t.trusted = ledger.Record{}, false
+			t.run.ledger.Doubt(key)
+		}
+	}
+	if t.run.Fresh && t.node.Freshness != nil {
+		if err := t.checkAge(ctx); err != nil {
+			return err
+		}
+	}
+	t.startRecord(ctx)
+	if t.run.Changed {
+		if t.result.Why = t.whyBuild(); t.result.Why == "" {
+			t.result.Action = unchanged
+			return nil
+		}
+	}
+	finished := false
+	defer func() {
+		// A failure leaves a relation as its record says, but it disproves what other records claim.
+		if !finished && (t.touched || !t.node.Stored()) {
+			t.run.ledger.Doubt(key)
+		}
+	}()
+	if err := t.buildByKind(ctx); err != nil {
+		return err
+	}
+	t.run.ledger.Put(key, t.next)
+	finished = true
+	return nil
+}
+
+func (t *task) buildByKind(ctx context.Context) error {
+	n := t.node
+	if n.Stored() {
+		return t.model(ctx)
+	}
+	t.result.Action = string(n.Kind)
+	if n.Kind == dag.Model {
+		t.result.Action = string(dag.Ephemeral)
+	}
+	var err error
+	switch {
+	case n.Body.Text != "":
+		_, err = t.columnsOf(ctx, t.sql.Model(n))
+	case len(n.Columns) > 0:
+		_, err = t.columnsOf(ctx, t.sql.Read(n))
+	}
+	if err != nil {
+		return err
+	}
+	return t.testAsItIs(ctx)
+}
+
+// testAsItIs tests the rows that readers of the node see now.
+func (t *task) testAsItIs(ctx context.Context) error {
+	rows := t.subjectRows()
+	return t.test(ctx, t.node.Tests, subject{rows: rows, ifWithheld: rows, ifPublished: rows})
+}
+
+// subjectRows is empty for a check that has no subject.
+func (t *task) subjectRows() string {
+	switch n := t.node; {
+	case n.Kind != dag.Check:
+		return t.sql.Read(n)
+	case len(n.Inputs) > 0:
+		return t.sql.Read(n.Inputs[0].Node)
+	}
+	return ""
+}
+
+func (t *task) model(ctx context.Context) error {
+	n := t.node
+	if t.existing == warehouse.Foreign {
+		return fmt.Errorf("%s exists and is no table or view that Assay could have made; drop it, or give the model another name", t.name)
+	}
+	if err := t.protectHistory(ctx); err != nil {
+		return err
+	}
+	if err := runHooks(ctx, t.s, "before the model", n.Before); err != nil {
+		return err
+	}
+	var err error
+	switch n.Materialization {
+	case dag.View:
+		err = t.view(ctx)
+	case dag.MaterializedView:
+		err = t.materializedView(ctx)
+	case dag.Incremental:
+		err = t.incremental(ctx)
+	case dag.Snapshot:
+		err = t.snapshot(ctx)
+	case dag.Custom:
+		err = t.custom(ctx)
+	default:
+		err = t.table(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if len(n.Grants) > 0 && !t.features.Governance {
+		t.note("its grants were not applied, as this warehouse has none")
+	}
+	if err := runHooks(ctx, t.s, "after the model", n.After); err != nil {
+		return fmt.Errorf("it was published, but %w", err)
+	}
+	return nil
+}
+
+// The marks of tables whose rows no rebuild can bring back. They are a stored format.
+const (
+	incrementalMark = "incremental"
+	snapshotMark    = "snapshot"
+)
+
+func historyMark(n *dag.Node) string {
+	switch n.Materialization {
+	case dag.Snapshot:
+		return snapshotMark
+	case dag.Incremental, dag.Custom:
+		return incrementalMark
+	}
+	return ""
+}
+
+// protectHistory refuses to turn a table that holds history into something else by accident.
+func (t *task) protectHistory(ctx context.Context) error {
+	want := historyMark(t.node)
+	if t.existing != warehouse.Table || want == snapshotMark || t.run.DB == nil {
+		return nil // a snapshot only ever continues a table
+	}
+	have := t.last.History
+	if !t.trusted {
+		var err error
+		if have, err = t.s.history(ctx, t.name); err != nil {
+			return err
+		}
+	}
+	switch {
+	case have == snapshotMark:
+		return fmt.Errorf("%s holds a snapshot's history, which no flag replaces; rename or drop the table yourself, or give the model another name", t.name)
+	case have != "" && want == "" && !t.run.FullRefresh:
+		return t.incrementalAtStake()
+	}
+	return nil
+}
+
+func (t *task) incrementalAtStake() error {
+	return fmt.Errorf("%s was built incrementally and may hold rows that its inputs have lost; pass -full-refresh to replace it", t.name)
+}

@@ -1,0 +1,212 @@
+package exec
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assay-pipeline/assay/internal/compose"
+	"github.com/assay-pipeline/assay/internal/dag"
+)
+
+const sampleRows = 5
+
+// subject is the rows that tests judge.
+type subject struct {
+	rows string
+	// narrow, when set, may give fewer rows that decide a test just the same.
+	narrow func(*dag.Test) string
+	// ifWithheld and ifPublished give the same rows once the run is over, or are empty.
+	ifWithheld, ifPublished string
+}
+
+// failedTests keeps a node from being published.
+type failedTests struct {
+	names       []string
+	withheld    bool
+	couldNotRun bool
+}
+
+func (e failedTests) Error() string {
+	message := "the test " + e.names[0] + " failed"
+	if len(e.names) > 1 {
+		message = "the tests " + strings.Join(e.names, ", ") + " failed"
+	}
+	if e.withheld {
+		message += ", so it was not published"
+	}
+	return message
+}
+
+// finding is how one test went.
+type finding struct {
+	testSQL
+	test     *dag.Test
+	failures int64
+	err      error
+}
+
+// test runs tests and adds their results. It returns [failedTests] if one is at error level.
+func (t *task) test(ctx context.Context, tests []*dag.Test, of subject) error {
+	findings := make([]finding, len(tests))
+	var groups [][]*finding
+	for i, test := range tests {
+		f := &findings[i]
+		*f = finding{testSQL: testSQL{t.sql, t.node, of.rows}, test: test}
+		if of.narrow != nil {
+			f.rows = of.narrow(test)
+		}
+		at := slices.IndexFunc(groups, func(g []*finding) bool { return g[0].rows == f.rows && g[0].test.Kind != dag.Query })
+		if at < 0 || test.Kind == dag.Query {
+			at, groups = len(groups), append(groups, nil)
+		}
+		groups[at] = append(groups[at], f)
+	}
+	for _, group := range groups {
+		if err := t.count(ctx, group); err != nil {
+			return err
+		}
+	}
+	if t.run.planning {
+		return nil
+	}
+
+	failed := failedTests{withheld: t.node.Stored() && of.ifWithheld != of.ifPublished}
+	for _, f := range findings {
+		if f.status() == Error {
+			failed.names, failed.couldNotRun = append(failed.names, f.test.Name), failed.couldNotRun || f.err != nil
+		}
+	}
+	afterwards := of.ifPublished
+	if len(failed.names) > 0 {
+		afterwards = of.ifWithheld
+	}
+	for _, f := range findings {
+		t.result.Tests = append(t.result.Tests, t.describeFinding(ctx, f, afterwards))
+	}
+	if len(failed.names) > 0 {
+		return failed
+	}
+	return nil
+}
+
+// count fills in a group's findings. It returns an error only if the fault is not the tests'.
+func (t *task) count(ctx context.Context, group []*finding) error {
+	exactly := func(f *finding) {
+		counts, err := t.s.counts(ctx, "test "+f.test.Name, countOf(f.failing(f.test)), 1)
+		if f.err = err; err == nil {
+			f.failures = counts[0]
+		}
+	}
+	if group[0].test.Kind == dag.Query {
+		exactly(group[0])
+		return ctx.Err()
+	}
+	tests, names := make([]*dag.Test, len(group)), make([]string, len(group))
+	for i, f := range group {
+		tests[i], names[i] = f.test, f.test.Name
+	}
+	counts, err := t.s.counts(ctx, "test "+strings.Join(names, ", "), group[0].folded(tests), len(tests))
+	blamed := false
+	for i, f := range group {
+		switch {
+		case err != nil:
+			exactly(f) // to find the test at fault
+		case counts[i] > 0 && f.test.Kind == dag.Unique:
+			exactly(f)
+			f.failures = max(f.failures, 1) // the rows may have changed in between
+		default:
+			f.failures = counts[i]
+		}
+		blamed = blamed || f.err != nil
+	}
+	// When every test fails to run alike, it is the rows that cannot be read.
+	if blamed && err != nil && !slices.ContainsFunc(group, func(f *finding) bool { return f.err == nil }) && len(group) > 1 {
+		return fmt.Errorf("its tests could not run: %w", err)
+	}
+	return ctx.Err()
+}
+
+func (f finding) status() Status {
+	switch {
+	case f.err != nil:
+		return Error
+	case f.failures <= f.test.Tolerate:
+		return Pass
+	case f.failures <= f.test.WarnUpTo:
+		return Warn
+	}
+	return Error
+}
+
+func (t *task) describeFinding(ctx context.Context, f finding, afterwards string) TestResult {
+	result := TestResult{Name: f.test.Name, Status: f.status(), Failures: f.failures}
+	if f.err != nil {
+		result.Message = t.placed(f.test.Site, f.test.Name+" could not run: "+f.err.Error())
+	}
+	if result.Status == Pass || f.err != nil {
+		return result
+	}
+	result.Message = t.placed(f.test.Site, f.test.Name+": "+f.complaint())
+	result.Sample = t.sample(ctx, f.failing(f.test))
+	if afterwards != "" || f.rows == "" {
+		result.Query = testSQL{t.sql, t.node, afterwards}.failing(f.test)
+	}
+	return result
+}
+
+func counted(n int64, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
+}
+
+func (f finding) complaint() string {
+	test, rowsHave := f.test, counted(f.failures, "row has", "rows have")
+	switch test.Kind {
+	case dag.Unique:
+		return counted(f.failures, "value", "values") + " of (" + strings.Join(test.Columns, ", ") + ") in more than one row"
+	case dag.NotNull:
+		return rowsHave + " NULL in " + strings.Join(test.Columns, " or ")
+	case dag.AcceptedValues:
+		return rowsHave + " a value of " + test.Columns[0] + " that is not accepted"
+	case dag.Relationship:
+		return rowsHave + " a value of " + test.Columns[0] + " that is not in " + test.Parent.Name + "." + test.ParentColumn
+	case dag.Windows:
+		return counted(f.failures, "version overlaps", "versions overlap") + " the next, or end before they start"
+	}
+	return counted(f.failures, "row fails", "rows fail")
+}
+
+// sample is best effort: the verdict stands without it.
+func (t *task) sample(ctx context.Context, query string) Sample {
+	found, rows, err := t.s.fetch(ctx, fmt.Sprintf("select * from %s limit %d", compose.Sub(query, "assay_sample"), sampleRows))
+	if err != nil {
+		return Sample{}
+	}
+	sample := Sample{Columns: columns(found).names()}
+	for _, row := range rows {
+		texts := make([]string, len(row))
+		for i, value := range row {
+			texts[i] = valueText(value)
+		}
+		sample.Rows = append(sample.Rows, texts)
+	}
+	return sample
+}
+
+func valueText(value any) string {
+	switch v := value.(type) {
+	case nil:
+		return "NULL"
+	case time.Time:
+		return strings.TrimSuffix(v.Format("2006-01-02 15:04:05.999999"), " 00:00:00")
+	case []byte:
+		return hex.EncodeToString(v)
+	}
+	return fmt.Sprint(value)
+}

@@ -1,0 +1,97 @@
+// Package fingerprint reduces declarations to short values that change when they do.
+package fingerprint
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/assay-pipeline/assay/internal/dag"
+)
+
+// Of returns the fingerprint of a list of texts.
+func Of(parts ...string) string {
+	h := sha256.New()
+	for _, part := range parts {
+		_, _ = fmt.Fprintf(h, "%d:%s", len(part), part) // a hash never fails
+	}
+	return short(h.Sum(nil))
+}
+
+func short(sum []byte) string { return hex.EncodeToString(sum[:12]) }
+
+// File returns the fingerprint of a file's content.
+func File(fsys fs.FS, path string) (string, error) {
+	f, err := fsys.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	h := sha256.New()
+	_, err = io.Copy(h, f)
+	return short(h.Sum(nil)), err
+}
+
+// Definition covers a node's SQL or CSV, configuration and tests. It leaves out where the node is
+// declared and the target's catalog and schema, so it can be compared across checkouts and targets.
+// It cannot see into a Go function.
+func Definition(n *dag.Node) (string, error) {
+	parts := []string{n.ID, n.Relation.Table, n.Layer, n.Body.Text, inputs(n.Inputs), n.Marker}
+	for _, t := range n.Tests {
+		parts = append(parts, t.Name, Test(t))
+	}
+	if s := n.Seed; s != nil && n.Kind == dag.Model {
+		content, err := File(s.FS, s.Path)
+		if err != nil {
+			return "", err
+		}
+		parts = append(parts, content, string(s.Separator), s.Encoding, s.DateOrder, string(s.DecimalMark))
+	}
+	if n.Materializer != nil {
+		parts = append(parts, n.Materializer.Name)
+	}
+	var load dag.Load
+	if n.Load != nil {
+		load = *n.Load
+		load.LaterBody = dag.SQL{Text: load.LaterBody.Text}
+	}
+	config, err := json.Marshal([]any{
+		n.Doc, n.Tags, n.Meta, n.Columns, n.Grain, n.Materialization, load, n.History, n.Refresh,
+		n.Contract, n.PersistDocs, n.Unstaged, n.Before, n.After, n.Grants, n.CatalogTags, n.Properties,
+		n.PartitionBy, n.ClusterBy, n.Freshness, n.Exposure,
+	})
+	return Of(append(parts, string(config))...), err
+}
+
+// Rows covers only what decides which rows a full build of a SQL model gives.
+func Rows(n *dag.Node) string {
+	parts := []string{n.Body.Text}
+	for _, in := range n.Inputs {
+		parts = append(parts, in.Alias, in.Node.ID)
+		if in.Node.Materialization == dag.Ephemeral {
+			parts = append(parts, in.Node.Body.Text)
+		}
+	}
+	return Of(parts...)
+}
+
+// Test covers what a test asserts.
+func Test(t *dag.Test) string {
+	parent := ""
+	if t.Parent != nil {
+		parent = t.Parent.ID
+	}
+	return Of(string(t.Kind), Of(t.Columns...), Of(t.Values...), parent, t.ParentColumn, t.SQL, t.Where, inputs(t.Inputs),
+		fmt.Sprint(t.OfGrain, t.NoConstraint, t.Tolerate, t.WarnUpTo))
+}
+
+func inputs(all []dag.Input) string {
+	parts := make([]string, 0, 4*len(all))
+	for _, in := range all {
+		parts = append(parts, in.Alias, in.Node.ID, in.NewRows, in.BatchColumn)
+	}
+	return Of(parts...)
+}
