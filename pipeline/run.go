@@ -1,0 +1,227 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/assay-pipeline/assay/dsl"
+	"github.com/assay-pipeline/assay/dsl/graph"
+	"github.com/assay-pipeline/assay/exec"
+	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/pipeline/internal/artifact"
+	"github.com/assay-pipeline/assay/warehouse"
+)
+
+// ErrFailed is wrapped by the error of a run in which a node or an error-level test failed.
+var ErrFailed = errors.New("the run failed")
+
+// Run makes one run and returns its results. It prints nothing, never exits and keeps no state.
+//
+// The error is nil only if the run finished and nothing failed; warnings are not failures. Once
+// a run has started, the report covers every node, whatever the error. Cancelling the context stops
+// running statements and leaves nothing half published.
+func Run(ctx context.Context, project dsl.Project, target Target, options Options) (exec.Report, error) {
+	r := &run{project: project, target: target, Options: options}
+	if err := r.prepare(); err != nil {
+		return exec.Report{}, err
+	}
+	err := r.execute(ctx)
+	return r.report, errors.Join(err, firstFailure(r.report))
+}
+
+func firstFailure(report exec.Report) error {
+	for _, result := range report.Results {
+		if result.Status == exec.Error {
+			return fmt.Errorf("%w: %s", ErrFailed, result.Message)
+		}
+	}
+	return nil
+}
+
+// run is one task on one target.
+type run struct {
+	project dsl.Project
+	target  Target
+	Options
+	// flags is the command line, kept for a retry.
+	flags map[string][]string
+	// retried, when set, gives the nodes in place of the selectors.
+	retried *artifact.RunResults
+	notify  func(message string)
+
+	// Set by prepare.
+	graph, deferred *dag.Graph
+	nodes           []*dag.Node
+	record          artifact.RunResults
+
+	// Set by execute.
+	location string
+	started  bool
+	report   exec.Report
+}
+
+func taskFunc(task Task) func(context.Context, exec.Job) (exec.Report, error) {
+	switch task {
+	case Build:
+		return exec.Build
+	case Test:
+		return exec.Test
+	case Freshness:
+		return exec.Freshness
+	case Check:
+		return exec.Check
+	case Verify:
+		return exec.Verify
+	}
+	return nil
+}
+
+// prepare refuses all that can be refused without connecting.
+func (r *run) prepare() (err error) {
+	r.Task = cmp.Or(r.Task, Build)
+	if err := r.validate(); err != nil {
+		return err
+	}
+	if r.graph, err = r.target.compile(r.project); err != nil {
+		return err
+	}
+	r.record = artifact.RunResults{Header: artifact.HeaderOf(r.graph), Command: string(r.Task), Flags: r.flags, Threads: r.target.threads()}
+	if r.retried != nil {
+		r.nodes, err = unfinished(r.graph, *r.retried)
+	} else {
+		err = r.choose()
+	}
+	if err != nil || r.Defer == nil {
+		return err
+	}
+	r.record.NotDeferred = ids(r.nodes)
+	if r.retried != nil {
+		r.record.NotDeferred = r.retried.NotDeferred
+	}
+	if r.deferred, err = deferredGraph(r.project, r.target, *r.Defer); err != nil {
+		return err
+	}
+	if r.Task == Build {
+		err = refuseSharedRelations(r.nodes, r.deferred)
+	}
+	r.deferred = withOwnNodes(r.deferred, r.graph, r.record.NotDeferred)
+	return err
+}
+
+func (r *run) choose() (err error) {
+	if r.keepsFiles() {
+		if err := refuseReplacingState(r.State, r.TargetPath); err != nil {
+			return err
+		}
+	}
+	if r.nodes, err = selectNodes(r.graph, r.Options); err != nil {
+		return err
+	}
+	inBatches := func(n *dag.Node) bool { return n.Load != nil && n.Load.Strategy == dag.TimeBatches }
+	if r.backfills() && !slices.ContainsFunc(r.nodes, inBatches) {
+		return errors.New("-start and -end limit time batches, and no selected model is built in time batches")
+	}
+	return nil
+}
+
+func (r *run) keepsFiles() bool { return r.TargetPath != "" && !r.DryRun }
+
+// execute returns what kept the run as a whole from starting or finishing.
+func (r *run) execute(ctx context.Context) error {
+	r.record.Started = time.Now().UTC()
+	db, err := r.target.open(ctx, access(r.Task != Build || r.DryRun), r.notify)
+	if r.DryRun && errors.Is(err, warehouse.ErrNoCredentials) {
+		r.report, err = exec.Plan(ctx, r.job(nil))
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	r.location = db.Location()
+	do := taskFunc(r.Task)
+	if r.DryRun {
+		do = exec.Plan
+	}
+	if r.keepsFiles() {
+		err = writeManifest(r.TargetPath, r.graph)
+	}
+	if err == nil {
+		r.report, err = do(ctx, r.job(db))
+	}
+	if err == nil && r.report.Count(exec.Skip) > 0 {
+		err = ctx.Err()
+	}
+	err = errors.Join(err, db.Close())
+	if !r.started {
+		return err
+	}
+	return errors.Join(err, r.save(r.report, err))
+}
+
+func (r *run) job(db warehouse.DB) exec.Job {
+	return exec.Job{
+		Graph: (*graph.Graph)(r.graph), Dialect: r.target.Warehouse.Dialect(), DB: db, Nodes: ids(r.nodes), Threads: r.target.threads(),
+		FullRefresh: r.FullRefresh, FailFast: r.FailFast, Changed: r.Changed, Samples: r.target.Samples, Fresh: r.Fresh,
+		Start: r.Start, End: r.End, Defer: (*graph.Graph)(r.deferred), OnEvent: r.event,
+	}
+}
+
+func (r *run) event(e exec.Event) {
+	if e.Kind == exec.RunStarted {
+		r.started = true
+		// Should the process be killed, the file must not go on showing an earlier run's success.
+		var pending exec.Report
+		for _, name := range e.Nodes {
+			pending.Results = append(pending.Results, exec.Result{Node: name, Status: exec.Skip, Message: "its result is not known"})
+		}
+		_ = r.save(pending, errors.New("the run is still going, or was killed")) // the last save reports a failure
+	}
+	if r.OnEvent != nil {
+		r.OnEvent(e)
+	}
+}
+
+func (r *run) save(report exec.Report, failure error) error {
+	r.record.Duration, r.record.Counts = time.Since(r.record.Started), artifact.Count(report)
+	r.record.Results, r.record.Error = append([]exec.Result{}, report.Results...), ""
+	if failure != nil {
+		r.record.Error = explain(failure)
+	}
+	if !r.keepsFiles() {
+		return nil
+	}
+	name := artifact.ResultsFile
+	if r.Task == Check {
+		name = artifact.CheckFile
+	}
+	return artifact.Write(filepath.Join(r.TargetPath, name), r.record)
+}
+
+func writeManifest(folder string, g *dag.Graph) error {
+	if err := makeFolder(folder); err != nil {
+		return err
+	}
+	return artifact.Write(filepath.Join(folder, artifact.ManifestFile), artifact.NewManifest(g, definition))
+}
+
+func makeFolder(folder string) error {
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return fmt.Errorf("cannot make the folder %s: %w; choose another with -target-path", folder, errors.Unwrap(err))
+	}
+	return nil
+}
+
+// ids is never nil, which to package exec would mean every node.
+func ids(nodes []*dag.Node) []string {
+	names := make([]string, len(nodes))
+	for i, n := range nodes {
+		names[i] = n.ID
+	}
+	return names
+}
