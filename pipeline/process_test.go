@@ -1,0 +1,103 @@
+//go:build unix
+
+package pipeline_test
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/assay-pipeline/assay/dsl"
+	"github.com/assay-pipeline/assay/pipeline"
+	"github.com/assay-pipeline/assay/warehouse/duckdb"
+)
+
+const asProgram = "ASSAY_TEST_AS_PROGRAM"
+
+// TestMain lets the test binary stand in for a user's program, whose table "total" takes hours.
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		pipeline.Main(summing("1000000000000"), pipeline.Target{Name: "local", Schema: "gold", Warehouse: duckdb.File("shop.duckdb")})
+	}
+	m.Run()
+}
+
+func summing(count string) dsl.Project {
+	total := dsl.Model("total", func(*dsl.Relation) dsl.Def {
+		return dsl.NoGrain("one total").Table("slow").With("regions", shopRegions).SQL("select sum(range * id) as n from regions, range(" + count + ")")
+	})
+	return dsl.NewProject("shop", dsl.Model("reader", func(*dsl.Relation) dsl.Def {
+		return dsl.NoGrain("one total").With("total", total).SQL("select * from total")
+	}))
+}
+
+// slowBuild is a process that has reached the table "total".
+type slowBuild struct {
+	*exec.Cmd
+	out *bufio.Reader
+}
+
+func (w *workspace) startSlowBuild() slowBuild {
+	program, err := os.Executable()
+	require.NoError(w.t, err)
+	cmd := exec.CommandContext(w.t.Context(), program)
+	cmd.Dir, cmd.Env = w.dir, append(os.Environ(), asProgram+"=1")
+	pipe, err := cmd.StdoutPipe()
+	require.NoError(w.t, err)
+	cmd.Stderr = cmd.Stdout
+	require.NoError(w.t, cmd.Start())
+	out := bufio.NewReader(pipe)
+	for line := ""; !strings.Contains(line, "regions"); {
+		line, err = out.ReadString('\n')
+		require.NoError(w.t, err)
+	}
+	return slowBuild{cmd, out}
+}
+
+// end sends a signal, and returns the exit code and the rest of the output.
+func (b slowBuild) end(t *testing.T, signal os.Signal) (int, printed) {
+	require.NoError(t, b.Process.Signal(signal))
+	rest, err := io.ReadAll(b.out)
+	require.NoError(t, err)
+	require.Error(t, b.Wait())
+	return b.ProcessState.ExitCode(), printed{out: string(rest)}
+}
+
+func TestInterruptStopsTheStatementAndStillPrintsTheSummary(t *testing.T) {
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+		t.Run(signal.String(), func(t *testing.T) {
+			w := newWorkspace(t, summing("4"))
+			w.exits(0)
+			build := w.startSlowBuild()
+			assert.Regexp(t, `^the DuckDB file .*shop.duckdb is locked by .*PID \d+.*\n$`, w.exits(2).errs)
+
+			code, got := build.end(t, signal)
+			assert.Equal(t, 1, code)
+			assert.Contains(t, got.out, "interrupted")
+			assert.Equal(t, "Done. PASS=3 WARN=0 ERROR=0 SKIP=2 TOTAL=5", got.lastLine())
+			assert.Equal(t, "6", w.sql("from gold.reader"))
+
+			w.project = summing("5")
+			w.exits(0, "retry")
+			assert.Equal(t, map[string]string{"total": "pass", "reader": "pass"}, w.statuses())
+			assert.Equal(t, "10", w.sql("from gold.reader"))
+		})
+	}
+}
+
+func TestKilledRunDoesNotLeaveTheResultsOfAnEarlierSuccess(t *testing.T) {
+	w := newWorkspace(t, summing("4"))
+	w.exits(0)
+	w.startSlowBuild().end(t, os.Kill)
+	assert.Equal(t, "skip", w.statuses()["total"])
+	w.project = summing("5")
+	w.exits(0, "retry")
+	assert.Equal(t, "10", w.sql("from gold.reader"))
+}
