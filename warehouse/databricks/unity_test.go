@@ -32,6 +32,7 @@ columns (table_catalog, table_schema, table_name, column_name, ordinal_position,
 func TestReadingAStandInForUnityCatalogOnSpark(t *testing.T) {
 	proxy := sparktest.NewProxy(t)
 	conn := sparktest.Connect(t)
+	proxy.Inject("schema_name = 'unheard'", 1, sparktest.Rewrite(func(string) string { return "select '', '' where false" }))
 	proxy.Inject(`system\.information_schema`, 99, sparktest.Rewrite(func(query string) string {
 		return informationSchema + strings.ReplaceAll(query, "system.information_schema.", "")
 	}))
@@ -51,6 +52,9 @@ func TestReadingAStandInForUnityCatalogOnSpark(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, got, schema)
 	}
+
+	_, err := conn.List(t.Context(), "Shop", "unheard")
+	assert.ErrorContains(t, err, "gave an empty reply")
 
 	have, err := conn.Inspect(t.Context(), warehouse.Annotate{
 		Name: warehouse.Name{Catalog: "Shop", Schema: "Gold", Table: "Orders"}, Kind: warehouse.Table, Fresh: true,
