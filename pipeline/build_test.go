@@ -143,6 +143,11 @@ func TestFullRefreshVerifyAndChanged(t *testing.T) {
 	assert.Regexp(t, `1 extra row:\n.*id.*\n.*\n +3\b`, w.exits(1, "verify").out)
 	w.exits(0, "-full-refresh")
 	assert.Equal(t, "2", w.sql("select count(*) from gold.log"))
+
+	w.project = dsl.NewProject("shop", shopRegions, stagedOrders)
+	assert.Contains(t, w.exits(0, "prune", "-yes").out, "kept       gold.log (table): ")
+	w.exits(0, "prune", "-yes", "-full-refresh")
+	assert.Equal(t, "regions staged", w.relations("gold"))
 }
 
 func TestStartAndEndRebuildOnlyTheirBatches(t *testing.T) {
@@ -215,8 +220,6 @@ func (withoutCredentials) Open(context.Context, warehouse.OpenOptions) (warehous
 func TestCompileAndDryRunNeedNoCredentials(t *testing.T) {
 	w := newShop(t)
 	w.targets = append(w.targets, pipeline.Target{Name: "prod", Schema: "gold", Warehouse: withoutCredentials{duckdb.Memory()}})
-	assert.Equal(t, printed{errs: "no credentials: set SHOP_TOKEN\n"}, w.exits(2, "-target", "prod"))
-
 	plan := w.exits(0, "-target", "prod", "-dry-run")
 	assert.Contains(t, plan.errs, "takes the warehouse to be empty")
 	assert.NoDirExists(t, w.artifact(""))
@@ -227,4 +230,6 @@ func TestCompileAndDryRunNeedNoCredentials(t *testing.T) {
 	assert.Contains(t, w.exits(0, "-target", "prod", "-dry-run", "-json").out, `"statements":[{"cause":`)
 	w.exits(0, "-target", "prod", "compile")
 	assert.Equal(t, "600", w.sql(w.read("compiled/revenue.sql")))
+
+	assert.Equal(t, printed{errs: "no credentials: set SHOP_TOKEN\n"}, w.exits(2, "-target", "prod"))
 }

@@ -17,12 +17,15 @@ func pruneCommand() command {
 		flags: []string{"dry-run", "json"},
 		bind: func(own *flag.FlagSet) action {
 			yes := own.Bool("yes", false, "drop the relations")
-			return func(ctx context.Context, inv *invocation) error { return prune(ctx, inv, *yes && !inv.options.DryRun) }
+			incremental := own.Bool("full-refresh", false, "also take tables that were built incrementally")
+			return func(ctx context.Context, inv *invocation) error {
+				return prune(ctx, inv, *yes && !inv.options.DryRun, *incremental)
+			}
 		},
 	}
 }
 
-func prune(ctx context.Context, inv *invocation, confirmed bool) error {
+func prune(ctx context.Context, inv *invocation, confirmed, incremental bool) error {
 	g, err := inv.compile()
 	if err != nil {
 		return err
@@ -31,7 +34,8 @@ func prune(ctx context.Context, inv *invocation, confirmed bool) error {
 	if err != nil {
 		return err
 	}
-	orphans, err := exec.Prune(ctx, exec.Job{Graph: (*graph.Graph)(g), Dialect: inv.target.Warehouse.Dialect(), DB: db}, confirmed)
+	job := exec.Job{Graph: (*graph.Graph)(g), Dialect: inv.target.Warehouse.Dialect(), DB: db, FullRefresh: incremental}
+	orphans, err := exec.Prune(ctx, job, confirmed)
 	if err = errors.Join(err, db.Close()); err != nil && len(orphans) == 0 {
 		return err
 	}
@@ -67,7 +71,7 @@ func printOrphans(out console.Screen, orphans []exec.Orphan, confirmed bool) {
 	case confirmed || droppable == 0:
 		out.Say("Dropped %s.", console.Plural(dropped, "relation"))
 	default:
-		out.Say("Nothing was dropped. To drop %s, run prune -yes.", console.Plural(droppable, "relation"))
+		out.Say("Nothing was dropped. To drop %s, add -yes.", console.Plural(droppable, "relation"))
 	}
 }
 

@@ -100,7 +100,7 @@ func TestPruneDropsOnlyWhenConfirmed(t *testing.T) {
 	w.sql("create table gold.by_hand as select 1")
 	w.project = dsl.NewProject("shop", shopRevenue)
 
-	const listing = "unclaimed  gold.regions (table)\nNothing was dropped. To drop 1 relation, run prune -yes.\n"
+	const listing = "unclaimed  gold.regions (table)\nNothing was dropped. To drop 1 relation, add -yes.\n"
 	assert.Equal(t, listing, w.exits(0, "prune").out)
 	assert.Equal(t, listing, w.exits(0, "prune", "-yes", "-dry-run").out)
 	assert.JSONEq(t, `{"schema":"gold","table":"regions","kind":"table","dropped":false}`, w.exits(0, "prune", "-json").out)

@@ -65,6 +65,8 @@ func (o Options) validate() error {
 		return fmt.Errorf("unknown task %q", o.Task)
 	case o.Task != Build && (o.DryRun || o.FullRefresh || o.Changed || o.Fresh || o.backfills()):
 		return fmt.Errorf("-dry-run, -full-refresh, -changed, -fresh, -start and -end are for build, not %s", o.Task)
+	case o.Defer != nil && (o.Task == Check || o.Task == Freshness):
+		return fmt.Errorf("%s reads no built model, so it cannot defer", o.Task)
 	case o.FullRefresh && o.backfills():
 		return errors.New("-full-refresh replaces whole tables, so it cannot go with -start or -end")
 	case !o.Start.IsZero() && !o.End.IsZero() && !o.End.After(o.Start):

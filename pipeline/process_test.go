@@ -81,7 +81,7 @@ func TestInterruptStopsTheStatementAndStillPrintsTheSummary(t *testing.T) {
 			code, got := build.end(t, signal)
 			assert.Equal(t, 1, code)
 			assert.Contains(t, got.out, "interrupted")
-			assert.Equal(t, "Done. PASS=3 WARN=0 ERROR=0 SKIP=2 TOTAL=5", got.lastLine())
+			assert.Regexp(t, `^Done. PASS=3 WARN=0 (ERROR=1 SKIP=1|ERROR=0 SKIP=2) TOTAL=5$`, got.lastLine(), "total had started, or was about to")
 			assert.Equal(t, "6", w.sql("from gold.reader"))
 
 			w.project = summing("5")

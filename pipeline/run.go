@@ -135,6 +135,28 @@ func (r *run) keepsFiles() bool { return r.TargetPath != "" && !r.DryRun }
 // execute returns what kept the run as a whole from starting or finishing.
 func (r *run) execute(ctx context.Context) error {
 	r.record.Started = time.Now().UTC()
+	// Should the run not start, or the process be killed, the results must not go on showing an
+	// earlier success: a retry would find nothing to do.
+	pending := exec.Report{Results: make([]exec.Result, len(r.nodes))}
+	for i, n := range r.nodes {
+		pending.Results[i] = exec.Result{Node: n.ID, Status: exec.Skip, Message: "the run did not report on it"}
+	}
+	if r.keepsFiles() {
+		if err := writeManifest(r.TargetPath, r.graph); err != nil {
+			return err
+		}
+		if err := r.save(pending, errors.New("the run is still going, or was killed")); err != nil {
+			return err
+		}
+	}
+	err := r.connectAndRun(ctx)
+	if !r.started {
+		return errors.Join(err, r.save(pending, err))
+	}
+	return errors.Join(err, r.save(r.report, err))
+}
+
+func (r *run) connectAndRun(ctx context.Context) error {
 	db, err := r.target.open(ctx, access(r.Task != Build || r.DryRun), r.notify)
 	if r.DryRun && errors.Is(err, warehouse.ErrNoCredentials) {
 		r.report, err = exec.Plan(ctx, r.job(nil))
@@ -148,20 +170,8 @@ func (r *run) execute(ctx context.Context) error {
 	if r.DryRun {
 		do = exec.Plan
 	}
-	if r.keepsFiles() {
-		err = writeManifest(r.TargetPath, r.graph)
-	}
-	if err == nil {
-		r.report, err = do(ctx, r.job(db))
-	}
-	if err == nil && r.report.Count(exec.Skip) > 0 {
-		err = ctx.Err()
-	}
-	err = errors.Join(err, db.Close())
-	if !r.started {
-		return err
-	}
-	return errors.Join(err, r.save(r.report, err))
+	r.report, err = do(ctx, r.job(db))
+	return errors.Join(err, db.Close())
 }
 
 func (r *run) job(db warehouse.DB) exec.Job {
@@ -173,15 +183,7 @@ func (r *run) job(db warehouse.DB) exec.Job {
 }
 
 func (r *run) event(e exec.Event) {
-	if e.Kind == exec.RunStarted {
-		r.started = true
-		// Should the process be killed, the file must not go on showing an earlier run's success.
-		var pending exec.Report
-		for _, name := range e.Nodes {
-			pending.Results = append(pending.Results, exec.Result{Node: name, Status: exec.Skip, Message: "its result is not known"})
-		}
-		_ = r.save(pending, errors.New("the run is still going, or was killed")) // the last save reports a failure
-	}
+	r.started = true
 	if r.OnEvent != nil {
 		r.OnEvent(e)
 	}

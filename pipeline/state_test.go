@@ -126,3 +126,17 @@ func TestRetryAfterAFailedRunHook(t *testing.T) {
 	w.exits(0, "retry")
 	assert.Equal(t, "1", w.sql("from audit"))
 }
+
+func TestRetryAfterARunThatCouldNotConnect(t *testing.T) {
+	w := newShop(t)
+	w.exits(0)
+	w.sql("update raw.orders set cents = 1")
+	reachable := w.targets[0].Warehouse
+	w.targets[0].Warehouse = withoutCredentials{reachable}
+	w.exits(2, "-select", "orders+")
+	w.exits(2, "retry")
+	w.targets[0].Warehouse = reachable
+	w.exits(0, "retry")
+	assert.Equal(t, map[string]string{"orders": "pass", "revenue": "pass"}, w.statuses())
+	assert.Equal(t, "3", w.sql("from gold.revenue"))
+}
