@@ -79,7 +79,7 @@ func (t text) given() bool { return t.site != nil }
 type Text interface{ string | func(Env) string }
 
 func textOf[S Text](sql S) text {
-	t := text{site: dag.Here()}
+	t := text{site: dag.Near()}
 	switch sql := any(sql).(type) {
 	case string:
 		t.fixed = sql

@@ -74,8 +74,7 @@ func (p Project) Compile(target Target) (*graph.Graph, error) {
 	c := &compiler{
 		collector: collector{seen: map[any]bool{}, brought: map[*decl][]*decl{}},
 		project:   p.spec, target: target, engine: target.Engine,
-		nodes: map[*decl]*dag.Node{}, disabled: map[*dag.Node]bool{},
-		byTable: map[string][]*dag.Node{}, values: map[*variable]any{},
+		disabled: map[*dag.Node]bool{}, values: map[*variable]any{},
 	}
 	if c.engine.Name == "" {
 		c.engine = standardSQL
@@ -101,6 +100,7 @@ func (c *compiler) compile() *dag.Graph {
 		BeforeRun: c.hooks(nil, p.beforeRun), AfterRun: c.hooks(nil, p.afterRun),
 	}
 
+	c.nodes, c.byTable = make(map[*decl]*dag.Node, len(c.decls)), make(map[string][]*dag.Node, len(c.decls))
 	for _, d := range c.decls {
 		c.place(d)
 	}
@@ -168,7 +168,7 @@ func (c *compiler) place(d *decl) {
 	s := c.settingsOf(d)
 	n := &dag.Node{
 		ID: d.name, Kind: d.kind, Name: d.name, Site: d.site, Doc: d.doc, Layer: d.layer.path(),
-		Tags: slices.Compact(slices.Sorted(slices.Values(s.tags))), Meta: pairMap(s.meta),
+		Tags: sortedSet(s.tags), Meta: pairMap(s.meta),
 	}
 	c.nodes[d] = n
 	switch d.kind {
@@ -195,6 +195,9 @@ func (c *compiler) place(d *decl) {
 // disableIdleSources switches off the sources that are in the project only for the sake of disabled
 // models. A build would otherwise fail where they are absent, which is often why the models are off.
 func (c *compiler) disableIdleSources(listed []*decl) {
+	if len(c.disabled) == 0 {
+		return
+	}
 	needed := map[*decl]bool{}
 	for _, d := range listed {
 		needed[d] = true

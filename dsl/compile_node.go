@@ -138,7 +138,7 @@ func (f definer) model() {
 		if n.Grants == nil {
 			n.Grants = map[string][]string{}
 		}
-		n.Grants[g.privilege] = slices.Compact(slices.Sorted(slices.Values(g.principals)))
+		n.Grants[g.privilege] = sortedSet(g.principals)
 	}
 	if n.Stored() {
 		n.Before, n.After = f.hooks(n, s.before), f.hooks(n, s.after)

@@ -54,8 +54,8 @@ func (f definer) storage(how storage, reads *reads) {
 	case dag.Snapshot:
 		f.snapshot(how.versioning)
 	case dag.MaterializedView:
-		n.Refresh = &how.refresh
-		if policy := how.refresh.OnChange; !slices.Contains([]dag.ConfigChange{"", dag.ContinueOnChange, dag.FailOnChange}, policy) {
+		n.Refresh = &dag.Refresh{Schedule: how.refresh.Schedule, OnChange: dag.ConfigChange(how.refresh.OnChange)}
+		if policy := how.refresh.OnChange; !slices.Contains([]ConfigChange{ApplyChange, ContinueOnChange, FailOnChange}, policy) {
 			f.fail("%q is not a policy for OnChange", policy)
 		}
 	case dag.Custom:
@@ -63,11 +63,11 @@ func (f definer) storage(how storage, reads *reads) {
 			f.fail("its Materializer is nil")
 			return
 		}
-		env := Env{f.compiler, n}
+		env, own := Env{f.compiler, n}, how.materializer
 		n.Materializer = &dag.Materializer{
-			Name: how.materializer.Name(),
+			Name: own.Name(),
 			Statements: func(table, rows string, columns []string, exists bool) ([]string, error) {
-				return how.materializer.Statements(Publication{Env: env, Table: table, Rows: rows, Columns: columns, Exists: exists})
+				return own.Statements(Publication{Env: env, Table: table, Rows: rows, Columns: columns, Exists: exists})
 			},
 		}
 	}
@@ -75,7 +75,7 @@ func (f definer) storage(how storage, reads *reads) {
 
 func (f definer) incremental(s Strategy, reads *reads) {
 	d, n := f.d, f.n
-	load := &dag.Load{Strategy: s.kind, OnSchemaChange: d.onSchemaChange, RefuseFullRefresh: d.refuseFullRefresh}
+	load := &dag.Load{Strategy: s.kind, OnSchemaChange: dag.SchemaChange(d.onSchemaChange), RefuseFullRefresh: d.refuseFullRefresh}
 	n.Load = load
 	if !slices.Contains([]SchemaChange{"", AddColumns, SyncColumns, IgnoreColumns}, d.onSchemaChange) {
 		f.fail("%q is not a policy for OnSchemaChange", d.onSchemaChange)
@@ -90,8 +90,8 @@ func (f definer) incremental(s Strategy, reads *reads) {
 	case dag.ReplacePartitions:
 		load.Partitions = f.own(d.site, "ReplacePartitions", s.columns...)
 	case dag.TimeBatches:
-		load.TimeColumn, load.Period, load.Redo = f.ownOne("TimeBatches", s.columns[0]), s.period, s.redo
-		load.Begin = s.period.Floor(s.begin)
+		load.TimeColumn, load.Period, load.Redo = f.ownOne("TimeBatches", s.columns[0]), dag.Period(s.period), s.redo
+		load.Begin = load.Period.Floor(s.begin)
 		if !slices.Contains([]Period{Hour, Day, Month}, s.period) || s.begin.IsZero() || s.redo < 0 {
 			f.fail("TimeBatches needs Hour, Day or Month, a time to begin at, and a Redo of 0 or more")
 		}

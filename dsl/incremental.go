@@ -51,13 +51,13 @@ func ReplacePartitions(by Column, more ...Column) Strategy {
 }
 
 // Period is the length of a time batch, in UTC.
-type Period = dag.Period
+type Period string
 
 // The periods.
 const (
-	Hour  Period = dag.Hour
-	Day   Period = dag.Day
-	Month Period = dag.Month
+	Hour  = Period(dag.Hour)
+	Day   = Period(dag.Day)
+	Month = Period(dag.Month)
 )
 
 // TimeBatches builds the table one period of an event-time column at a time, from begin to now. Each
@@ -121,15 +121,15 @@ func (b Builder) IncrementalSQLFor(query func(Env) string) Builder { return b.la
 func (b Builder) later(body text) Builder { return b.with(func(s *spec) { s.laterBody = body }) }
 
 // SchemaChange is what an incremental model does when its query's columns differ from its table's.
-type SchemaChange = dag.SchemaChange
+type SchemaChange string
 
 const (
 	// AddColumns adds new columns, NULL in old rows, and keeps those the query has lost.
-	AddColumns SchemaChange = dag.AddColumns
+	AddColumns = SchemaChange(dag.AddColumns)
 	// SyncColumns adds, drops and retypes columns until the table matches the query.
-	SyncColumns SchemaChange = dag.SyncColumns
+	SyncColumns = SchemaChange(dag.SyncColumns)
 	// IgnoreColumns leaves the table's columns as they are.
-	IgnoreColumns SchemaChange = dag.IgnoreColumns
+	IgnoreColumns = SchemaChange(dag.IgnoreColumns)
 )
 
 // OnSchemaChange replaces the default, which is to fail and leave the table alone.

@@ -11,21 +11,21 @@ type Refresh struct {
 }
 
 // ConfigChange is what a build does with a materialized view whose definition has changed.
-type ConfigChange = dag.ConfigChange
+type ConfigChange string
 
 const (
 	// ApplyChange replaces the view. It is the default.
 	ApplyChange ConfigChange = ""
 	// ContinueOnChange keeps the old definition and warns.
-	ContinueOnChange ConfigChange = dag.ContinueOnChange
+	ContinueOnChange = ConfigChange(dag.ContinueOnChange)
 	// FailOnChange keeps the old definition and fails.
-	FailOnChange ConfigChange = dag.FailOnChange
+	FailOnChange = ConfigChange(dag.FailOnChange)
 )
 
 // MaterializedView stores the model as a materialized view, and says why. An engine that has none
 // builds a table, and says so.
 func (b Builder) MaterializedView(why string, refresh Refresh) Builder {
-	return b.set(store(storage{kind: dag.MaterializedView, why: why, refresh: dag.Refresh(refresh)}))
+	return b.set(store(storage{kind: dag.MaterializedView, why: why, refresh: refresh}))
 }
 
 // Materializer is a materialization of your own.

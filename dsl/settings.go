@@ -28,7 +28,7 @@ type storage struct {
 	why          string
 	strategy     Strategy
 	versioning   Versioning
-	refresh      dag.Refresh
+	refresh      Refresh
 	materializer Materializer
 }
 
@@ -61,6 +61,12 @@ func (s settings) under(closer settings) settings {
 	s.before = plus(s.before, closer.before...)
 	s.after = plus(s.after, closer.after...)
 	return s
+}
+
+func sortedSet(words []string) []string {
+	words = slices.Clone(words)
+	slices.Sort(words)
+	return slices.Compact(words)
 }
 
 func pairMap(pairs []pair) map[string]string {

@@ -28,7 +28,7 @@ type testSpec struct {
 }
 
 func columnTest(kind dag.TestKind, columns ...Column) *testSpec {
-	return &testSpec{kind: kind, columns: columns, site: dag.Here()}
+	return &testSpec{kind: kind, columns: columns, site: dag.Near()}
 }
 
 // Unique tests that no value occurs twice. NULLs are ignored; a failure is a repeated value.
@@ -74,7 +74,7 @@ func UniqueTogether(a, b Column, more ...Column) Test {
 //
 //go:noinline
 func Expect[S Text](name string, predicate S) Test {
-	return Test{&testSpec{kind: dag.Expression, name: name, sql: textOf(predicate), site: dag.Here()}}
+	return Test{&testSpec{kind: dag.Expression, name: name, sql: textOf(predicate), site: dag.Near()}}
 }
 
 // NoRows tests that a query returns no rows. The query reads the tested model as "this", and others
@@ -82,7 +82,7 @@ func Expect[S Text](name string, predicate S) Test {
 //
 //go:noinline
 func NoRows[S Text](name string, query S) Test {
-	return Test{&testSpec{kind: dag.Query, name: name, sql: textOf(query), site: dag.Here()}}
+	return Test{&testSpec{kind: dag.Query, name: name, sql: textOf(query), site: dag.Near()}}
 }
 
 func (t Test) with(change func(*testSpec)) Test { return Test{changed(t.spec, change)} }

@@ -32,13 +32,14 @@ type scope struct {
 // Refs lists what the text reads, leaving out the CTEs that are in view at each place.
 func (s Script) Refs() []Ref {
 	var refs []Ref
-	stack := []scope{{}}
+	stack := make([]scope, 1, 4)
 	pendingCTE := ""
 	for i := 0; i < len(s.tokens); i++ {
 		t, top := s.tokens[i], &stack[len(stack)-1]
 		wanted := top.wantsTable
 		top.wantsTable = false
-		keyword := t.kind == word && !s.at(i-1).is(".") && !s.at(i-1).is("as")
+		// No keyword that matters here is shorter than FROM.
+		keyword := t.kind == word && len(t.value) >= len("from") && !s.at(i-1).is(".") && !s.at(i-1).is("as")
 		switch {
 		case t.is("(") || t.is("[") || t.is("{"):
 			before := s.at(i - 1)

@@ -18,10 +18,10 @@ const (
 )
 
 type token struct {
-	kind kind
 	// value is in lower case and without quotes.
 	value  string
 	offset int
+	kind   kind
 }
 
 func (t token) is(value string) bool { return t.value == value && (t.kind == word || t.kind == symbol) }
@@ -35,7 +35,7 @@ type Script struct {
 
 // Scan tokenizes SQL. With backslashEscapes it follows Databricks, otherwise DuckDB.
 func Scan(sql string, backslashEscapes bool) (Script, error) {
-	s := Script{source: sql, tokens: make([]token, 0, len(sql)/4)}
+	s := Script{source: sql, tokens: make([]token, 0, len(sql)/3+4)}
 	for i := 0; i < len(sql); {
 		c, rest := sql[i], sql[i:]
 		size := 1
@@ -86,7 +86,7 @@ func Scan(sql string, backslashEscapes bool) (Script, error) {
 }
 
 func (s *Script) add(k kind, value string, offset int) {
-	s.tokens = append(s.tokens, token{k, strings.ToLower(value), offset})
+	s.tokens = append(s.tokens, token{strings.ToLower(value), offset, k})
 }
 
 // hasPrefix reports whether the string at offset has a one-letter prefix, as in e'\n'.
@@ -209,17 +209,6 @@ func (s Script) HasName(names ...string) bool {
 		}
 	}
 	return false
-}
-
-// AfterWith returns the text that follows a leading WITH or WITH RECURSIVE.
-func (s Script) AfterWith() (rest string, recursive, found bool) {
-	if len(s.tokens) < 3 || !s.tokens[0].is("with") {
-		return s.source, false, false
-	}
-	if s.tokens[1].is("recursive") {
-		return s.source[s.tokens[2].offset:], true, true
-	}
-	return s.source[s.tokens[1].offset:], false, true
 }
 
 // Volatile reports whether the text can give other rows on the same inputs: it reads the clock,
