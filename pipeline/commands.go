@@ -24,6 +24,10 @@ func commands() []command {
 		listCommand(),
 		compileCommand(),
 		queryCommand(),
+		metricCommand(),
+		glossaryCommand(),
+		docsCommand(),
+		adviseCommand(),
 		pruneCommand(),
 	}
 }

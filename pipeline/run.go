@@ -153,7 +153,11 @@ func (r *run) execute(ctx context.Context) error {
 	if !r.started {
 		return errors.Join(err, r.save(pending, err))
 	}
-	return errors.Join(err, r.save(r.report, err))
+	err = errors.Join(err, r.save(r.report, err))
+	if r.keepsFiles() && (r.Task == Build || r.Task == Test) {
+		err = errors.Join(err, artifact.Remember(r.TargetPath, r.record))
+	}
+	return err
 }
 
 func (r *run) connectAndRun(ctx context.Context) error {

@@ -1,0 +1,119 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/assay-pipeline/assay/exec"
+	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/pipeline/internal/artifact"
+	"github.com/assay-pipeline/assay/pipeline/internal/console"
+	"github.com/assay-pipeline/assay/pipeline/internal/site"
+)
+
+func docsCommand() command {
+	return command{
+		name: "docs", summary: "Write the project's documentation as one HTML file.",
+		bind: func(own *flag.FlagSet) action {
+			out := own.String("out", "", "write this `FILE` instead of index.html in the artifact folder")
+			offline := own.Bool("offline", false, "do not ask the warehouse for column types")
+			serve := own.Bool("serve", false, "also serve the page on loopback, until interrupted")
+			port := own.Int("port", 0, "serve on this `PORT` instead of any free one")
+			return func(ctx context.Context, inv *invocation) error {
+				if inv.given["port"] != nil && !*serve {
+					return errors.New("-port is for -serve")
+				}
+				page, err := writeDocs(ctx, inv, *out, *offline)
+				if err != nil || !*serve {
+					return err
+				}
+				return site.Serve(ctx, page, *port, func(url string) { inv.out.Say("Serving it at %s until Ctrl-C.", url) })
+			}
+		},
+	}
+}
+
+func writeDocs(ctx context.Context, inv *invocation, path string, offline bool) ([]byte, error) {
+	g, err := inv.compile()
+	if err != nil {
+		return nil, err
+	}
+	content := site.Content{
+		Graph: g, Run: lastRun(inv, g), Latest: artifact.Latest(inv.options.TargetPath, artifact.HeaderOf(g)),
+		Columns: map[string][]exec.Column{}, Made: time.Now().UTC(),
+	}
+	if content.Run != nil && content.Run.Command == string(Build) {
+		for _, r := range content.Run.Results {
+			if r.Status == exec.Pass {
+				content.Columns[r.Node] = r.Columns
+			}
+		}
+	}
+	if !offline {
+		if err := describeTheRest(ctx, inv, content); ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if err != nil {
+			inv.notify(fmt.Sprintf("Some column types are as declared, because the warehouse could not be read: %v", err))
+		}
+	}
+	page, err := site.Render(content)
+	if err != nil {
+		return nil, err
+	}
+	if path == "" {
+		path = filepath.Join(inv.options.TargetPath, "index.html")
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(path, page, 0o666); err != nil {
+		return nil, err
+	}
+	inv.out.Say("Wrote %s.", console.Line(path))
+	return page, nil
+}
+
+// lastRun returns nil unless the recorded run was of this target.
+func lastRun(inv *invocation, g *dag.Graph) *artifact.RunResults {
+	run, err := artifact.ReadResults(filepath.Join(inv.options.TargetPath, artifact.ResultsFile))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		inv.notify(fmt.Sprintf("The last run is left out: %v", err))
+	case run.Header != artifact.HeaderOf(g):
+		inv.notify(fmt.Sprintf("The last run is left out, as it was of %s.", describePlace(run.Header)))
+	default:
+		return &run
+	}
+	return nil
+}
+
+// describeTheRest asks the warehouse for the columns that the last build did not report.
+func describeTheRest(ctx context.Context, inv *invocation, content site.Content) error {
+	var rest []*dag.Node
+	for _, n := range content.Graph.Nodes() {
+		if (n.Kind == dag.Model || n.Kind == dag.Source) && len(content.Columns[n.ID]) == 0 {
+			rest = append(rest, n)
+		}
+	}
+	if len(rest) == 0 {
+		return nil
+	}
+	db, err := inv.open(ctx, noCreate)
+	if err != nil {
+		return err
+	}
+	described, err := site.Describe(ctx, db, inv.target.Warehouse.Dialect(), rest, inv.target.threads())
+	maps.Copy(content.Columns, described)
+	if unread := len(rest) - len(described); err == nil && unread > 0 {
+		err = fmt.Errorf("it lacks, or refuses, %s", console.Plural(unread, "relation"))
+	}
+	return errors.Join(err, db.Close())
+}

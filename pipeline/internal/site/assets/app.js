@@ -1,0 +1,80 @@
+// startTree lists the project by layer, filling a group when it first opens. It returns a function
+// that marks a node.
+function startTree() {
+  const order = ['source', 'model', 'metric', 'exposure'];
+  const title = node => ({source: `Sources in ${node.schema}`, model: node.layer ?? 'Models', metric: 'Metrics', exposure: 'Exposures'})[node.kind];
+  const sorted = project.nodes.toSorted((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind) || (a.kind === 'source' ? byName(a, b) : a.column - b.column));
+  const links = new Map(), openers = new Map();
+  for (const [name, members] of Map.groupBy(sorted, title)) {
+    const group = el('details', {ontoggle: () => group.open && open()}, el('summary', {}, el('span', {}, name), quiet(`${members.length}`)));
+    function open() {
+      group.open = true;
+      if (links.has(members[0])) return;
+      for (const node of members.sort(byName)) {
+        links.set(node, el('a', {href: pageOf(node), title: node.name}, el('i', {class: `dot ${toneOf(node)}`}), el('span', {}, shortName(node))));
+        group.append(links.get(node));
+      }
+    }
+    for (const node of members) openers.set(node, open);
+    if (nodes.size <= crowd && members[0].kind !== 'source') open();
+    byID('tree').append(group);
+  }
+  return node => {
+    byID('tree').querySelector('[aria-current]')?.removeAttribute('aria-current');
+    openers.get(node)?.();
+    links.get(node)?.setAttribute('aria-current', 'page');
+    links.get(node)?.scrollIntoView({block: 'nearest'});
+  };
+}
+
+function startTheme() {
+  const system = matchMedia('(prefers-color-scheme: dark)');
+  function set(theme) {
+    document.documentElement.dataset.theme = theme;
+    byID('theme').textContent = theme === 'dark' ? 'Light' : 'Dark';
+  }
+  // A browser may deny storage to a file; the choice then lasts for the visit.
+  function stored(theme) {
+    try {
+      return theme ? localStorage.setItem('assay-theme', theme) : localStorage.getItem('assay-theme');
+    } catch {
+      return null;
+    }
+  }
+  const follow = () => set(stored() ?? (system.matches ? 'dark' : 'light'));
+  system.addEventListener('change', follow);
+  byID('theme').addEventListener('click', () => {
+    set(document.documentElement.dataset.theme === 'dark' ? 'light' : 'dark');
+    stored(document.documentElement.dataset.theme);
+  });
+  follow();
+}
+
+function route() {
+  const [, page = 'lineage', rest = ''] = location.hash.match(/^#\/([^/]+)\/?(.*)/) ?? [];
+  const subject = new URLSearchParams(`id=${rest}`).get('id'), node = nodes.get(subject);
+  if (page === 'glossary') return {page, view: glossaryPage(subject)};
+  if (page === 'run') return {page, view: runPage()};
+  if (page === 'node' && node) return {page, node, view: nodePage(node)};
+  if (page === 'lineage' && (node || !subject)) return {page, node, view: lineagePage(node)};
+  return {view: el('article', {}, el('h1', {}, 'Not found'), prose(`The project has no ${subject || page}. It may have been renamed.`))};
+}
+
+const main = document.querySelector('main'), markInTree = startTree();
+
+function navigate(event) {
+  const {page, node, view} = route();
+  main.replaceChildren(view);
+  main.scrollTop = 0;
+  main.querySelector('[aria-current]')?.scrollIntoView({block: 'center'});
+  document.title = `${view.querySelector('h1').textContent} · ${project.project}`;
+  for (const tab of byID('sections').children) tab.setAttribute('aria-current', tab.hash === `#/${page}`);
+  markInTree(node);
+  if (event) main.focus({preventScroll: true});
+}
+
+byID('skip').addEventListener('click', () => main.focus());
+addEventListener('hashchange', navigate);
+startTheme();
+startSearch();
+navigate();

@@ -1,0 +1,180 @@
+const box = {height: 44, gap: 14, bend: 10, between: 64, margin: 28, letter: 7.3, widest: 34};
+// Past this many nodes a graph is drawn tight, and its nodes are left out of the tab order.
+const crowd = 60;
+
+// arrange keeps the order that the layout gave each column. In part of the graph, or in a crowded
+// one, it closes the gaps.
+function arrange(shown) {
+  const columns = new Map([...new Set([...shown].map(node => node.column))].sort((a, b) => a - b).map(column => [column, []]));
+  const slot = (column, y, size, node) => columns.get(column)?.push({y, size, node}) && columns.get(column).at(-1);
+  const slots = new Map([...shown].map(node => [node, slot(node.column, node.y, box.height + box.gap, node)]));
+  const routes = [...shown].flatMap(node => node.into).filter(edge => shown.has(edge.from)).map(edge => ({
+    edge,
+    slots: [slots.get(edge.from), ...edge.bends.map((y, i) => slot(edge.from.column + 1 + i, y, box.bend)), slots.get(edge.to)].filter(Boolean),
+  }));
+  const size = column => column.reduce((sum, s) => sum + s.size, 0);
+  const tallest = Math.max(...[...columns.values()].map(size));
+  const between = box.between + Math.min(110, tallest / 25);
+  let x = 0;
+  for (const column of columns.values()) {
+    const letters = column.reduce((most, s) => Math.max(most, s.node ? Math.max(shortName(s.node).length, caption(s.node).length * 0.8) : 0), 10);
+    const width = Math.min(letters, box.widest) * box.letter + 30;
+    const spare = Math.min((tallest - size(column)) / column.length, shown.size > crowd ? Infinity : 22);
+    let y = (tallest - size(column) - spare * column.length) / 2;
+    for (const s of column.sort((a, b) => a.y - b.y)) {
+      Object.assign(s, {x, width});
+      if (shown.size < nodes.size || shown.size > crowd) s.y = y + (s.size + spare) / 2;
+      y += s.size + spare;
+    }
+    x += width + between;
+  }
+  const heights = [...columns.values()].flatMap(column => [column[0].y, column.at(-1).y]);
+  const top = Math.min(...heights) - box.height / 2;
+  return {slots, routes, top, width: x - between, height: Math.max(...heights) + box.height / 2 - top};
+}
+
+function caption(node) {
+  if (node.kind === 'source') return node.schema;
+  return node.language === 'csv' ? 'seed' : node.exposure?.type ?? kindOf(node);
+}
+
+function drawNode({node, x, y, width}, {focus, href, tabindex}) {
+  const name = shortName(node), status = statusOf(node), top = -box.height / 2;
+  return svg('a', {
+    class: `node ${toneOf(node)}${node === focus ? ' focus' : ''}`, href: href(node), tabindex,
+    transform: `translate(${x} ${y})`, 'data-id': node.id, 'aria-label': `${node.name}, ${kindOf(node)}`,
+  },
+  svg('title', {}, node.name + (status ? `: ${status}` : '')),
+  svg('rect', {class: 'body', y: top, width, height: box.height, rx: 7}),
+  svg('g', {class: 'label'},
+    svg('text', {x: 12, y: -2}, name.length > box.widest ? `${name.slice(0, box.widest - 11)}…${name.slice(-10)}` : name),
+    svg('text', {class: 'caption', x: 12, y: 14}, caption(node).slice(0, box.widest))),
+  ['warn', 'error'].includes(status) && [
+    svg('circle', {class: `mark ${status}`, cx: width - 3, cy: top + 3, r: 8}),
+    svg('text', {class: 'sign', x: width - 3, y: top + 7}, status === 'warn' ? '!' : '×')]);
+}
+
+// An edge leads away from the focus.
+function drawEdge({edge, slots}, {focus, href}) {
+  let d = `M${slots[0].x + slots[0].width} ${slots[0].y}`;
+  slots.slice(1).forEach((to, i) => {
+    const from = slots[i], middle = (from.x + from.width + to.x) / 2;
+    d += `C${middle} ${from.y} ${middle} ${to.y} ${to.x} ${to.y}${to.node ? '' : `h${to.width}`}`;
+  });
+  const far = focus && edge.to.column <= focus.column ? edge.from : edge.to;
+  return svg('a', {
+    class: `edge${edge.from === focus || edge.to === focus ? ' near' : ''}`, href: href(far), tabindex: -1,
+    'data-from': edge.from.id, 'data-to': edge.to.id, 'aria-hidden': true,
+  }, svg('title', {}, `${edge.from.name} → ${edge.to.name}`), svg('path', {class: 'line', d}), svg('path', {class: 'reach', d}));
+}
+
+// camera pans and zooms a drawing. A tall one shrinks only downwards, so its columns stay apart.
+function camera(frame, layer, drawing) {
+  const view = {x: 0, y: 0, zoom: 1, fitted: true};
+  const across = () => Math.min(1, (frame.clientWidth - 2 * box.margin) / drawing.width);
+  const whole = () => Math.min(across(), (frame.clientHeight - 2 * box.margin) / drawing.height);
+  const wide = () => Math.max(view.zoom, across());
+  function show() {
+    layer.setAttribute('transform', `translate(${view.x} ${view.y}) scale(${wide()} ${view.zoom})`);
+    const level = view.zoom < 0.17 || wide() < 0.25 ? 'far' : view.zoom / wide() < 0.99 ? 'flat' : 'near';
+    if (frame.dataset.level !== level) frame.dataset.level = level;
+    if (level !== 'flat') return;
+    const letters = Math.min(wide(), view.zoom * 3.3);
+    frame.style.setProperty('--letters', `${letters / wide()}, ${letters / view.zoom}`);
+  }
+  function fit() {
+    view.zoom = whole();
+    Object.assign(view, {
+      x: (frame.clientWidth - drawing.width * wide()) / 2,
+      y: (frame.clientHeight - drawing.height * view.zoom) / 2 - drawing.top * view.zoom, fitted: true,
+    });
+    show();
+  }
+  function pan(dx, dy) {
+    Object.assign(view, {x: view.x + dx, y: view.y + dy, fitted: false});
+    show();
+  }
+  function zoom(factor, x = frame.clientWidth / 2, y = frame.clientHeight / 2) {
+    const [wasWide, wasTall] = [wide(), view.zoom];
+    view.zoom = Math.min(2.5, Math.max(whole(), view.zoom * factor));
+    pan((x - view.x) * (1 - wide() / wasWide), (y - view.y) * (1 - view.zoom / wasTall));
+  }
+  function reveal({x, y, width}) {
+    const [left, middle] = [view.x + x * wide(), view.y + y * view.zoom];
+    if (left < 0 || left + width * wide() > frame.clientWidth) pan(frame.clientWidth / 2 - left - width * wide() / 2, 0);
+    if (middle < box.margin || middle > frame.clientHeight - box.margin) pan(0, frame.clientHeight / 2 - middle);
+  }
+  new ResizeObserver(() => view.fitted && frame.clientWidth && fit()).observe(frame);
+  return {fit, pan, zoom, reveal};
+}
+
+function steer(canvas, eye, ownsWheel) {
+  const pointers = new Map();
+  let travelled = 0;
+  const zoomAt = (factor, event) => {
+    const {left, top} = canvas.getBoundingClientRect();
+    eye.zoom(factor, event.clientX - left, event.clientY - top);
+  };
+  const release = event => pointers.delete(event.pointerId);
+  const keys = {
+    ArrowLeft: () => eye.pan(80, 0), ArrowRight: () => eye.pan(-80, 0), ArrowUp: () => eye.pan(0, 80), ArrowDown: () => eye.pan(0, -80),
+    '+': () => eye.zoom(1.4), '=': () => eye.zoom(1.4), '-': () => eye.zoom(1 / 1.4), 0: eye.fit,
+  };
+  fill(canvas, {
+    onpointerdown(event) {
+      if (event.button === 0) pointers.set(event.pointerId, event);
+      travelled = 0;
+    },
+    onpointermove(event) {
+      if (!event.buttons) release(event);
+      const last = pointers.get(event.pointerId), other = [...pointers.values()].find(p => p !== last);
+      if (!last) return;
+      pointers.set(event.pointerId, event);
+      const apart = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
+      // Capturing at once would take a plain click away from its link.
+      if ((travelled += apart(event, last)) > 4) canvas.setPointerCapture(event.pointerId);
+      if (other) zoomAt(apart(event, other) / (apart(last, other) || 1), other);
+      else eye.pan(event.clientX - last.clientX, event.clientY - last.clientY);
+    },
+    onpointerup: release,
+    onpointercancel: release,
+    ondragstart: event => event.preventDefault(),
+    onwheel(event) {
+      if (!ownsWheel && !event.ctrlKey) return;
+      event.preventDefault();
+      zoomAt(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), event);
+    },
+    onkeydown(event) {
+      if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      keys[event.key]();
+    },
+  }, []);
+}
+
+// graph draws some nodes and the edges among them. An inline one leaves the wheel to its page.
+function graph(shown, {focus, href, inline}) {
+  const drawing = arrange(shown), options = {focus, href, tabindex: shown.size > crowd ? -1 : 0};
+  const lines = new Map(drawing.routes.map(route => [route.edge, drawEdge(route, options)]));
+  const layer = svg('g', {class: 'layer'}, [...lines.values()],
+    [...drawing.slots.values()].sort((a, b) => a.x - b.x || a.y - b.y).map(slot => drawNode(slot, options)));
+  const nodeAt = event => nodes.get(event.target.closest('.node')?.dataset.id);
+  const light = on => event => {
+    const node = nodeAt(event);
+    for (const edge of node ? [...node.into, ...node.outOf] : []) lines.get(edge)?.classList.toggle('lit', on);
+  };
+  const canvas = svg('svg', {
+    tabindex: 0, role: 'group', 'aria-label': 'Lineage graph. Arrows pan, plus and minus zoom, and 0 fits it.',
+    onpointerover: light(true), onpointerout: light(false),
+  }, layer);
+  const button = (text, label, onclick) => el('button', {type: 'button', title: label, 'aria-label': label, onclick}, text);
+  const frame = el('div', {
+    class: `graph${inline ? ' inline' : ''}${shown.size > crowd ? ' crowded' : ''}`,
+    onfocusin: event => nodeAt(event) && event.target.matches(':focus-visible') && eye.reveal(drawing.slots.get(nodeAt(event))),
+  }, canvas, el('div', {class: 'zoom'},
+    button('+', 'Zoom in', () => eye.zoom(1.4)), button('−', 'Zoom out', () => eye.zoom(1 / 1.4)), button('Fit', 'Fit the graph', () => eye.fit())));
+  if (inline) frame.style.height = `${Math.min(460, Math.max(150, drawing.height + 2 * box.margin))}px`;
+  const eye = camera(frame, layer, drawing);
+  steer(canvas, eye, !inline);
+  return frame;
+}

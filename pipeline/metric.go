@@ -1,0 +1,139 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/assay-pipeline/assay/dsl"
+	"github.com/assay-pipeline/assay/internal/compose"
+	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/internal/metric"
+	"github.com/assay-pipeline/assay/warehouse"
+)
+
+// MetricQuery asks for metrics at a grouping, as the metric command does.
+type MetricQuery struct {
+	Metrics []dsl.Metric
+	// By holds dimensions and columns, as for -by: "season", "game_date:month", "game_id.home_team_id".
+	By []string
+	// Where is a SQL predicate over the same names. It is run as written, so never build it from
+	// text that you do not trust.
+	Where string
+}
+
+// MetricTable is the answer to a [MetricQuery]: a row for each group, sorted, with the values of By
+// and then those of Metrics. Values are as [warehouse.Rows] lists them.
+type MetricTable struct {
+	Columns []string
+	Rows    [][]any
+}
+
+func (q MetricQuery) request() metric.Request {
+	request := metric.Request{By: q.By, Where: []string{q.Where}}
+	for _, m := range q.Metrics {
+		request.Metrics = append(request.Metrics, m.Name())
+	}
+	return request
+}
+
+// Metrics computes metrics from what is built on a target.
+func Metrics(ctx context.Context, project dsl.Project, target Target, query MetricQuery) (table MetricTable, err error) {
+	err = target.queryMetrics(ctx, project, query.request(), nil, func(rows warehouse.Rows) error {
+		for _, c := range rows.Columns() {
+			table.Columns = append(table.Columns, c.Name)
+		}
+		for {
+			row, err := rows.Next()
+			if errors.Is(err, io.EOF) {
+				return nil
+			}
+			if err != nil {
+				return err
+			}
+			table.Rows = append(table.Rows, row)
+		}
+	})
+	if err != nil {
+		return MetricTable{}, err
+	}
+	return table, nil
+}
+
+// MetricSQL returns the query that [Metrics] runs, without connecting. A column that is not declared
+// must therefore be named with its model.
+func MetricSQL(project dsl.Project, target Target, query MetricQuery) (string, error) {
+	return target.offlineMetricSQL(project, query.request())
+}
+
+func (t Target) offlineMetricSQL(project dsl.Project, request metric.Request) (string, error) {
+	g, err := t.compile(project)
+	if err != nil {
+		return "", err
+	}
+	return t.metricSQL(g, request, nil)
+}
+
+func (t Target) composer() compose.Composer { return compose.Composer{Dialect: t.Warehouse.Dialect()} }
+
+func (t Target) metricSQL(g *dag.Graph, request metric.Request, describe metric.Describe) (string, error) {
+	query, err := metric.Plan(g, request, describe)
+	if err != nil {
+		return "", err
+	}
+	return t.composer().Over(compose.Bindings(query.Inputs), query.Text), nil
+}
+
+// queryMetrics connects only once it must, so that a mistake wakes no warehouse.
+func (t Target) queryMetrics(ctx context.Context, project dsl.Project, request metric.Request, notify func(string), read func(warehouse.Rows) error) (err error) {
+	g, err := t.compile(project)
+	if err != nil {
+		return err
+	}
+	var db warehouse.DB
+	var conn warehouse.Conn
+	connect := func() (err error) {
+		if db == nil {
+			if db, err = t.open(ctx, noCreate, notify); err != nil {
+				return err
+			}
+		}
+		if conn == nil {
+			conn, err = db.Conn(ctx, "metric")
+		}
+		return err
+	}
+	defer func() {
+		if conn != nil {
+			err = errors.Join(err, conn.Close())
+		}
+		if db != nil {
+			err = errors.Join(err, db.Close())
+		}
+	}()
+	query, err := t.metricSQL(g, request, func(n *dag.Node) ([]warehouse.Column, error) {
+		if err := connect(); err != nil {
+			return nil, err
+		}
+		columns, err := conn.Describe(ctx, t.composer().Read(n))
+		if err != nil {
+			return nil, failure{fmt.Errorf("%s cannot be read; is it built? %w", n.ID, err)}
+		}
+		return columns, nil
+	})
+	if err == nil {
+		err = connect()
+	}
+	if err != nil {
+		return err
+	}
+	rows, err := conn.Query(ctx, query)
+	if err == nil {
+		err = errors.Join(read(rows), rows.Close())
+	}
+	if err != nil {
+		return failure{err}
+	}
+	return nil
+}
