@@ -31,7 +31,7 @@ type Progress struct {
 const (
 	eraseLine  = "\r\x1b[K"
 	redraw     = 100 * time.Millisecond
-	widestName = 48
+	widestName = 64
 )
 
 // Progress starts to follow a run. The caller must call Stop.
