@@ -55,6 +55,8 @@ type reads struct {
 	inputs []dag.Input
 	site   dag.Site
 	used   []bool
+	// inView is how many of the inputs, from the first, the text at hand can read.
+	inView int
 	// unreadable is set once a text could not be scanned, when no alias can be called unused.
 	unreadable bool
 	// beyondRow is set once a text has a subquery or a window.
@@ -62,7 +64,7 @@ type reads struct {
 }
 
 func (f definer) newReads(inputs []dag.Input, site dag.Site) *reads {
-	return &reads{definer: f, inputs: inputs, site: site, used: make([]bool, len(inputs))}
+	return &reads{definer: f, inputs: inputs, site: site, used: make([]bool, len(inputs)), inView: len(inputs)}
 }
 
 // pureFunctions are table functions whose rows depend on their arguments alone.
@@ -94,7 +96,9 @@ func (r *reads) scan(role string, t text, hasThis bool) dag.SQL {
 		case ref.Function:
 			result.Opaque = result.Opaque || !slices.Contains(pureFunctions, name)
 		case alias >= 0:
-			r.used[alias] = true
+			if r.used[alias] = true; alias >= r.inView {
+				r.problem(t.site, r.n.ID, "%s reads %s, but can read only aliases bound before the one it filters", role, name)
+			}
 		case name == "this" && hasThis:
 		case name == "this" && r.n.Kind == dag.Check:
 			r.problem(t.site, r.n.ID, `%s reads "this" but has no subject; name one with On`, role)

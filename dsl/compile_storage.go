@@ -119,7 +119,9 @@ func (f definer) incremental(s Strategy, reads *reads) {
 			if in.NewRows != "" {
 				f.fail("NewRows is given twice for %q", filter.alias)
 			}
+			reads.inView = indexOfAlias(n.Inputs, filter.alias) // otherwise only the second build would fail
 			predicate := reads.scan("its NewRows predicate", filter.text, true)
+			reads.inView = len(n.Inputs)
 			in.NewRows, load.LaterBody.Opaque = predicate.Text, load.LaterBody.Opaque || predicate.Opaque
 		}
 	}

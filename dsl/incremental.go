@@ -99,7 +99,7 @@ func LookbackN[T ~int | ~int32 | ~int64](column Col[T], back int64) Cursor {
 func (b Builder) Cursor(cursor Cursor) Builder { return b.with(func(s *spec) { s.cursor = &cursor }) }
 
 // NewRows filters an input by a predicate once the model's table exists and has rows. The predicate
-// reads that table as "this".
+// reads that table as "this", and can read the aliases bound before its own.
 //
 //go:noinline
 func (b Builder) NewRows(alias, predicate string) Builder {

@@ -83,6 +83,16 @@ func TestHiddenEdgesAreFoundInEveryText(t *testing.T) {
 	}, problemsOf(t, beside(def)))
 }
 
+func TestNewRowsReadsOnlyEarlierAliases(t *testing.T) {
+	other := reader("other", keyless)
+	def := keyless.Incremental("big", dsl.Append()).With("a", other).With("b", other).With("c", other).
+		NewRows("b", "id in (from this, a, b, c)").SQL("from b, c")
+	assert.Equal(t, []string{
+		"its NewRows predicate reads b, but can read only aliases bound before the one it filters",
+		"its NewRows predicate reads c, but can read only aliases bound before the one it filters",
+	}, problemsOf(t, model("m", def)))
+}
+
 func TestASQLFileIsTheSameHoweverItWasSaved(t *testing.T) {
 	files := fstest.MapFS{
 		"windows.sql": {Data: []byte("\uFEFFselect 'a\r\nb';\r\n")},
