@@ -19,7 +19,9 @@ type (
 	OrderID    int64
 )
 
-var RawCustomers = dsl.Schema{Name: "raw"}.Source("customers", "")
+var RawCustomers = dsl.Source(dsl.Schema{Name: "raw"}, "customers", func(s *customer) dsl.SourceDef {
+	return dsl.Landed("As landed.")
+})
 
 type customer struct {
 	dsl.Relation
@@ -62,6 +64,7 @@ func TestMistakesThatDoNotCompile(t *testing.T) {
 		{Name: "cycle", Right: `"landed", RawCustomers`, Wrong: `"landed", Orders`, Message: "initialization cycle for Customers"},
 		{Name: "model reads itself", Right: `"landed", RawCustomers`, Wrong: `"landed", Customers`, Message: "initialization cycle"},
 		{Name: "mutual keys inline", Right: `.Doc("")`, Wrong: `.Test(m.FirstOrder.References(Orders.OrderID))`, Message: "initialization cycle for Customers"},
+		{Name: "source test names its reader inline", Right: `landed.")`, Wrong: `landed.").Test(s.FirstOrder.References(Orders.OrderID))`, Message: "initialization cycle for RawCustomers"},
 		{Name: "relationship between unlike ids", Right: `m.CustomerID.References`, Wrong: `m.OrderID.References`, Message: "as dsl.Col[OrderID] value in argument to m.OrderID.References"},
 		{Name: "accepted value of another type", Right: `In("open")`, Wrong: `In(1)`, Message: "cannot use 1 (untyped int constant) as string value"},
 		{Name: "grain with no column", Right: `("order", m.OrderID)`, Wrong: `("order")`, Message: "not enough arguments in call to dsl.OneRowPer"},
