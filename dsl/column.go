@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
+	"github.com/assay-pipeline/assay/internal/dag"
 	"github.com/assay-pipeline/assay/internal/sqltype"
 )
 
@@ -198,22 +198,5 @@ func columnName(field reflect.StructField) string {
 	if name := field.Tag.Get("col"); name != "" {
 		return name
 	}
-	return snakeCase(field.Name)
-}
-
-// snakeCase keeps initialisms whole: HTTPCode is http_code, and OrderIDs is order_ids.
-func snakeCase(name string) string {
-	runes := []rune(name)
-	var out strings.Builder
-	for i, r := range runes {
-		if i > 0 && unicode.IsUpper(r) && runes[i-1] != '_' {
-			startsWord := i+1 < len(runes) && unicode.IsLower(runes[i+1])
-			plural := startsWord && runes[i+1] == 's' && (i+2 == len(runes) || !unicode.IsLower(runes[i+2]))
-			if !unicode.IsUpper(runes[i-1]) || startsWord && !plural {
-				out.WriteByte('_')
-			}
-		}
-		out.WriteRune(unicode.ToLower(r))
-	}
-	return out.String()
+	return dag.SnakeCase(field.Name)
 }
