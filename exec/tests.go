@@ -67,6 +67,10 @@ func (t *task) test(ctx context.Context, tests []*dag.Test, of subject) error {
 	}
 	for _, group := range groups {
 		if err := t.count(ctx, group); err != nil {
+			// A test that could not run may have aborted the transaction, and is then the cause.
+			if first := slices.IndexFunc(findings, func(f finding) bool { return f.err != nil }); first >= 0 && !slices.Contains(group, &findings[first]) {
+				return fmt.Errorf("the test %s could not run: %w", findings[first].test.Name, findings[first].err)
+			}
 			return err
 		}
 	}
@@ -113,6 +117,8 @@ func (t *task) count(ctx context.Context, group []*finding) error {
 	blamed := false
 	for i, f := range group {
 		switch {
+		case err != nil && len(group) == 1:
+			f.err = err // a second try would only hear that the transaction is aborted
 		case err != nil:
 			exactly(f) // to find the test at fault
 		case counts[i] > 0 && f.test.Kind == dag.Unique:
