@@ -125,12 +125,15 @@ func (s *sandbox) needed(given map[*dag.Node]bool) (map[*dag.Node]bool, error) {
 	return needed, nil
 }
 
-// readAsTable makes a node's readers use its stand-in, and not its files or its inlined SQL.
+// readAsTable makes a node a plain source, so that a run reads its stand-in and not its files or SQL.
 func readAsTable(n *dag.Node) {
-	n.Files = ""
-	if n.Kind == dag.Model {
-		n.Materialization = dag.Table
+	if n.Files = ""; n.Kind != dag.Model {
+		return
 	}
+	for _, parent := range n.Parents {
+		parent.Children = slices.DeleteFunc(parent.Children, func(child *dag.Node) bool { return child == n })
+	}
+	*n = dag.Node{ID: n.ID, Kind: dag.Source, Name: n.Name, Site: n.Site, Index: n.Index, Children: n.Children, Relation: n.Relation}
 }
 
 func (s *sandbox) hasFixture(n *dag.Node) bool {

@@ -34,6 +34,16 @@ func judge(result exec.Result, failing []testName) verdict {
 	return node
 }
 
+func explainNode(result exec.Result) string {
+	message := result.Message
+	for _, test := range result.Tests {
+		if test.Status == exec.Error {
+			message += "\n" + explain(test)
+		}
+	}
+	return message
+}
+
 func explain(test exec.TestResult) string {
 	if len(test.Sample.Rows) == 0 {
 		return test.Message
