@@ -1,0 +1,149 @@
+package convert
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assay-pipeline/assay/cmd/assay/internal/dbt"
+	"github.com/assay-pipeline/assay/cmd/assay/internal/gocode"
+	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/internal/sqltype"
+)
+
+// column is a field of a relation's struct.
+type column struct {
+	name, field, doc string
+	// goType is the argument of dsl.Col, and sqlType the type tag.
+	goType, sqlType string
+}
+
+func (r *relation) knownAt(name string) int {
+	return slices.IndexFunc(r.known, func(c dbt.CatalogColumn) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// canDeclare is false for a column that the relation's query is known not to give.
+func (r *relation) canDeclare(name string) bool {
+	if r.ResourceType == "snapshot" && !r.isSource && slices.ContainsFunc(snapshotColumns, func(added string) bool {
+		return strings.EqualFold(name, r.snapshotColumn(added))
+	}) {
+		return false
+	}
+	return name != "" && (r.known == nil || r.knownAt(name) >= 0)
+}
+
+// column declares a column on first use.
+func (r *relation) column(name string) *column {
+	if i := slices.IndexFunc(r.columns, func(c *column) bool { return strings.EqualFold(c.name, name) }); i >= 0 {
+		return r.columns[i]
+	}
+	col := &column{name: name, goType: "any"}
+	if i := r.knownAt(name); i >= 0 {
+		col.name = r.known[i].Name
+		col.goType, col.sqlType = goType(r.known[i].Type, r.ResourceType == "seed" || r.Config.Contract.Enforced)
+	}
+	col.field = r.fields.Claim(gocode.Exported(col.name), "Col")
+	r.columns = append(r.columns, col)
+	return col
+}
+
+// own spells columns as the relation's own function does.
+func (r *relation) own(names ...string) []string {
+	spelt := make([]string, len(names))
+	for i, name := range names {
+		spelt[i] = r.receiver() + "." + r.column(name).field
+	}
+	return spelt
+}
+
+// isTime reports whether a column can be declared a date or timestamp, and declares it so.
+func (r *relation) isTime(name string) bool {
+	if !r.canDeclare(name) {
+		return false
+	}
+	col := r.column(name)
+	if r.known == nil {
+		col.goType = "time.Time"
+	}
+	return col.goType == "time.Time" || col.goType == "dsl.Date"
+}
+
+var goTypes = map[sqltype.Family]string{
+	sqltype.Text: "string", sqltype.Integer: "int64", sqltype.Float: "float64", sqltype.Boolean: "bool",
+	sqltype.Date: "dsl.Date", sqltype.Timestamp: "time.Time", sqltype.Decimal: "dsl.Decimal", sqltype.Binary: "[]byte",
+}
+
+// impliedTypes is the SQL types that a Go type gives without a tag.
+var impliedTypes = strings.Fields("varchar string text bigint double boolean date timestamp blob binary")
+
+// goType maps a SQL type. Only where it must be exact does it get a tag that the family does not need.
+func goType(sql string, exact bool) (name, tag string) {
+	t := sqltype.Parse(sql)
+	name = cmp.Or(goTypes[t.Family], "any")
+	switch {
+	case t.Family == sqltype.Decimal && t.Precision == 0:
+		return "any", ""
+	case t.Family == sqltype.Decimal:
+		return name, fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)
+	case exact && !slices.Contains(impliedTypes, strings.ToLower(sql)):
+		return name, lowerType(sql)
+	}
+	return name, ""
+}
+
+// lowerType leaves alone a type that holds names or values of the user's.
+func lowerType(sql string) string {
+	if family := sqltype.Parse(sql).Family; family == sqltype.Other || strings.Contains(sql, "'") {
+		return sql
+	}
+	return strings.ToLower(sql)
+}
+
+// describe declares the columns that have a description.
+func (c *converter) describe(r *relation) {
+	for _, entry := range r.Columns {
+		described := entry.Value
+		name := cmp.Or(c.plainColumn(described.Name), described.Name)
+		if len(described.Tags)+len(described.Meta) > 0 {
+			c.report.add(leftOut, r.name, "tags and meta of columns")
+		}
+		switch doc := strings.TrimSpace(described.Description); {
+		case doc == "":
+		case r.canDeclare(name) && (r.known != nil || r.mayHave(strings.ToLower(name), map[*relation]bool{})):
+			r.column(name).doc = doc
+		default:
+			r.remarks += gocode.Comment(name + ": " + doc)
+			c.report.add(differs, r.name+"."+name, "described, but not found among the query's columns; the description is now a comment")
+		}
+	}
+}
+
+// mayHave guesses whether a relation has a column. A wrong declaration would fail its build.
+func (r *relation) mayHave(name string, seen map[*relation]bool) bool {
+	if r.known != nil || r.isSource {
+		return r.canDeclare(name)
+	}
+	seen[r] = true
+	return r.words[name] || strings.Contains(r.query, "*") &&
+		slices.ContainsFunc(r.inputs, func(in input) bool { return !seen[in.relation] && in.mayHave(name, seen) })
+}
+
+// structure returns the name and the declaration of the relation's struct.
+func (c *converter) structure(r *relation) (name, declaration string) {
+	if len(r.columns) == 0 {
+		return "dsl.Relation", r.remarks
+	}
+	name = c.scope.Claim(gocode.Unexported(r.name)+"Row", "Type")
+	slices.SortStableFunc(r.columns, func(a, b *column) int { return cmp.Compare(r.knownAt(a.name), r.knownAt(b.name)) })
+	declaration = "type " + name + " struct {\ndsl.Relation\n"
+	for _, col := range r.columns {
+		tagged := col.name
+		// A declaration spells a seed's column; elsewhere it only has to match.
+		if implied := dag.SnakeCase(col.field); implied == col.name || r.ResourceType != "seed" && strings.EqualFold(implied, col.name) {
+			tagged = ""
+		}
+		declaration += fmt.Sprintf("%s dsl.Col[%s] %s\n", col.field, col.goType, gocode.Tag("col", tagged, "type", col.sqlType, "doc", col.doc))
+	}
+	return name, declaration + r.remarks + "}\n\n"
+}

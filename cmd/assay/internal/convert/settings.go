@@ -1,0 +1,194 @@
+package convert
+
+import (
+	"encoding/json"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/assay-pipeline/assay/cmd/assay/internal/dbt"
+	"github.com/assay-pipeline/assay/cmd/assay/internal/gocode"
+)
+
+// settings is what a layer can say for its models. The strings are calls, in Go.
+type settings struct {
+	storage, schema string
+	tags            []string
+	layer           string
+}
+
+func (s settings) code() []string {
+	calls := []string{s.storage, s.schema}
+	if len(s.tags) > 0 {
+		calls = append(calls, "Tags("+gocode.Strings(s.tags...)+")")
+	}
+	return slices.DeleteFunc(calls, func(call string) bool { return call == "" })
+}
+
+// configure carries over what a model's config says besides its materialization.
+func (c *converter) configure(r *relation) {
+	config := r.Config
+	r.tags = slices.Compact(slices.Sorted(slices.Values(r.Tags)))
+	r.pairs("Meta", config.Meta, r.Meta)
+	if r.ResourceType != "source" {
+		c.noteConfig(r.name, r.Node)
+	}
+	if r.isEphemeral() {
+		return
+	}
+	if custom, prefixed := strings.CutPrefix(r.Schema, c.schema+"_"); prefixed && custom != "" && !dbt.IsSet(config.All["target_schema"]) {
+		r.schema = gocode.Call("Schema", gocode.String(custom))
+	} else if r.Schema != c.schema {
+		r.schema = gocode.Call("ExactSchema", gocode.String(r.Schema))
+		c.report.add(frozen, r.name, "the schema %s, which every target now writes to; Project.NameSchemas can vary it", r.Schema)
+	}
+	if !c.inTargetDatabase(r.Node) {
+		r.call("Catalog", gocode.String(r.Database))
+		c.noteDatabase(r)
+	}
+	if r.table() != r.name {
+		r.call("StoredAs", gocode.String(r.table()))
+	}
+	if r.canDeclareAll(config.ClusterBy) {
+		r.call("ClusterBy", r.own(config.ClusterBy...)...)
+	} else if r.canDeclareAll(config.PartitionBy) && !strings.HasPrefix(config.PartitionBy[0], "{") {
+		r.call("PartitionBy", r.own(config.PartitionBy...)...)
+	} else if len(config.ClusterBy)+len(config.PartitionBy) > 0 {
+		c.report.add(leftOut, r.name, "partitioning or clustering by anything but its columns")
+	}
+	r.pairs("Property", config.Properties)
+	r.pairs("CatalogTag", config.CatalogTags)
+	for _, privilege := range slices.Sorted(maps.Keys(config.Grants)) {
+		r.call("Grant", gocode.Strings(append([]string{strings.TrimPrefix(privilege, "+")}, config.Grants[privilege]...)...))
+	}
+	c.hooks(r, "Before", config.PreHooks)
+	c.hooks(r, "After", config.PostHooks)
+}
+
+func (c *converter) noteDatabase(r *relation) {
+	if c.onDuckDB() {
+		c.report.add(differs, r.name, "dbt has it in the attached database %s, and Assay uses one DuckDB file", r.Database)
+	}
+}
+
+func (c *converter) hooks(r *relation, method string, hooks []struct{ SQL string }) {
+	var statements []string
+	for _, h := range hooks {
+		if statement, ok := c.hook(r.name, r, h.SQL); ok {
+			statements = append(statements, statement)
+		}
+	}
+	if len(statements) > 0 {
+		r.call(method, statements...)
+	}
+}
+
+// pairs calls a method for each key of some maps, of which the last wins.
+func (r *relation) pairs(method string, all ...map[string]dbt.Text) {
+	merged := map[string]dbt.Text{}
+	for _, m := range all {
+		maps.Copy(merged, m)
+	}
+	for _, key := range slices.Sorted(maps.Keys(merged)) {
+		r.call(method, gocode.Strings(key, string(merged[key])))
+	}
+}
+
+// accountedFor is the config keys that are carried over, or that have no bearing on what is built.
+var accountedFor = wordSet(`enabled alias schema database catalog target_schema target_database tags meta materialized description
+	docs persist_docs quoting quote_columns grants contract pre-hook post-hook access static_analysis
+	unique_key incremental_strategy on_schema_change full_refresh merge_update_columns merge_exclude_columns
+	event_time batch_size begin lookback concurrent_batches on_configuration_change schedule
+	strategy updated_at check_cols hard_deletes invalidate_hard_deletes snapshot_meta_column_names
+	column_types delimiter fast severity where limit warn_if error_if fail_calc
+	partition_by liquid_clustered_by tblproperties databricks_tags`)
+
+// noteConfig reports each setting that has no counterpart.
+func (c *converter) noteConfig(subject string, n dbt.Node) {
+	for key, value := range n.Config.All {
+		isDelta := key == "file_format" && string(value) == `"delta"`
+		if isTestLabel := n.ResourceType == "test" && (key == "tags" || key == "meta"); dbt.IsSet(value) && (isTestLabel || !accountedFor[key] && !isDelta) {
+			compact, _ := json.Marshal(value) // it was read as JSON
+			c.report.add(leftOut, subject, "the config %s: %s", key, compact)
+		}
+	}
+}
+
+// folders is the path of the model's layer.
+func (c *converter) folders(r *relation) []string {
+	var folders []string
+	if c.packagePrefix(r.Node) != "" {
+		folders = append(folders, r.Package)
+	}
+	if r.ResourceType != "model" {
+		return append(folders, r.ResourceType+"s")
+	}
+	for folder := range strings.SplitSeq(path.Dir(strings.ReplaceAll(r.Path, `\`, "/")), "/") {
+		if folder != "." && folder != "" {
+			folders = append(folders, strings.ReplaceAll(selectable(folder), ".", "_"))
+		}
+	}
+	return folders
+}
+
+// layers declares a layer for each folder, and moves to it what all of its models have in common.
+func (c *converter) layers() {
+	var models []*relation
+	c.each(isModel, func(r *relation) { models = append(models, r) })
+	c.nest(models, 0, "", asView)
+}
+
+// nest handles the models of one folder, whose layer gives the storage, and the folders in it.
+func (c *converter) nest(models []*relation, depth int, layer, storage string) {
+	groups := map[string][]*relation{}
+	for _, r := range models {
+		if folders := c.folders(r); len(folders) > depth {
+			groups[folders[depth]] = append(groups[folders[depth]], r)
+		} else if r.layer = layer; r.storage == storage {
+			r.storage = ""
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		id, start := c.scope.Claim(gocode.Unexported(strings.TrimSuffix(layer, "Layer")+"_"+name)+"Layer", "_"), "dsl.NewLayer"
+		if layer != "" {
+			start = layer + ".Nested"
+		}
+		shared := hoist(groups[name], storage)
+		inherited := shared.storage
+		if inherited == storage {
+			shared.storage = ""
+		}
+		calls := append([]string{gocode.Call(start, gocode.String(name))}, shared.code()...)
+		c.declarations["layers"] += "var " + id + " = " + strings.Join(calls, ".") + "\n\n"
+		c.nest(groups[name], depth+1, id, inherited)
+	}
+}
+
+// hoist takes from models the schema and tags that all have, and returns them with the storage that most have.
+func hoist(models []*relation, inherited string) settings {
+	shared := settings{tags: slices.Clone(models[0].tags), storage: inherited}
+	storages, schemas := map[string]int{}, map[string]int{}
+	for _, r := range models {
+		if r.storage != "" {
+			storages[r.storage]++
+		}
+		if !r.isEphemeral() {
+			schemas[r.schema]++
+		}
+		shared.tags = slices.DeleteFunc(shared.tags, func(tag string) bool { return !slices.Contains(r.tags, tag) })
+	}
+	if most := commonest(storages); storages[most] > storages[inherited] {
+		shared.storage = most
+	}
+	if len(schemas) == 1 {
+		shared.schema = commonest(schemas)
+	}
+	for _, r := range models {
+		if r.schema == shared.schema {
+			r.schema = ""
+		}
+		r.tags = slices.DeleteFunc(r.tags, func(tag string) bool { return slices.Contains(shared.tags, tag) })
+	}
+	return shared
+}

@@ -1,0 +1,276 @@
+package convert
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assay-pipeline/assay/cmd/assay/internal/dbt"
+	"github.com/assay-pipeline/assay/cmd/assay/internal/gocode"
+	"github.com/assay-pipeline/assay/internal/dag"
+)
+
+const (
+	asView  = "View()"
+	asTable = `Table("dbt stored it as a table")`
+)
+
+// store chooses a model's materialization and its grain, which depend on each other.
+func (c *converter) store(r *relation) {
+	r.key = provenKey(r)
+	whyNot := ""
+	switch kind := r.Config.Materialized; {
+	case r.ResourceType == "seed":
+	case kind == "view":
+		r.storage = asView
+	case kind == "table":
+		r.storage = asTable
+	case kind == "ephemeral":
+		r.storage = "Ephemeral()"
+	case kind == "materialized_view":
+		materializedView(r)
+	case kind == "incremental":
+		whyNot = c.incremental(r)
+	case kind == "snapshot":
+		whyNot = c.snapshot(r)
+	case kind == "external" && c.onDuckDB():
+		c.external(r)
+	case c.replacesItsTable(kind):
+		r.storage = asTable
+		c.report.add(differs, r.name, "the custom materialization %s is now a plain table; dsl.Materializer can do more", kind)
+	default:
+		whyNot = "the materialization " + kind + " may keep rows that a plain table would lose; see dsl.Materializer"
+	}
+	if whyNot != "" {
+		c.leaveToDBT(r, whyNot)
+		return
+	}
+	c.grain(r)
+}
+
+var keepsRows = regexp.MustCompile(`(?i)insert|merge|incremental|stream|snapshot|if not exists`)
+
+// replacesItsTable reports whether a materialization's code shows no sign of keeping history.
+func (c *converter) replacesItsTable(kind string) bool {
+	found := false
+	for _, macro := range c.Manifest.Macros {
+		if strings.HasPrefix(macro.Name, "materialization_"+kind+"_") {
+			code := macro.SQL
+			for _, id := range c.macrosOf(dbt.Node{Resource: macro.Resource}) {
+				if called := c.Manifest.Macros[id]; !c.isBuiltIn(called) {
+					code += called.SQL
+				}
+			}
+			if found = true; keepsRows.MatchString(code) {
+				return false
+			}
+		}
+	}
+	return found
+}
+
+func materializedView(r *relation) {
+	var fields []string
+	var schedule struct{ Cron string }
+	if json.Unmarshal(r.Config.All["schedule"], &schedule) == nil && schedule.Cron != "" {
+		fields = append(fields, "Schedule: "+gocode.String(schedule.Cron))
+	}
+	if policy := map[dbt.Text]string{"continue": "ContinueOnChange", "fail": "FailOnChange"}[r.Config.OnConfigurationChange]; policy != "" {
+		fields = append(fields, "OnChange: dsl."+policy)
+	}
+	r.call("MaterializedView", `"dbt stored it so"`, "dsl.Refresh{"+strings.Join(fields, ", ")+"}")
+}
+
+// external handles dbt-duckdb's materialization that writes a file and reads it back through a view.
+func (c *converter) external(r *relation) {
+	r.storage = asTable
+	c.report.add(differs, r.name, "dbt wrote it to a file, and it is now a table; an After hook with COPY can write the file")
+}
+
+// keyColumns returns the columns that unique_key names. For an expression, such as a concatenation,
+// they are the columns in it.
+func (c *converter) keyColumns(r *relation) []string {
+	var key []string
+	for _, item := range r.Config.UniqueKey {
+		script, err := c.scan(item)
+		if name := c.plainColumn(item); name != "" || err != nil {
+			key = append(key, cmp.Or(name, item))
+			continue
+		}
+		c.report.add(differs, r.name, "its unique_key is the expression %s; rows now match on the columns in it", item)
+		for _, name := range script.Names() {
+			if column := name.Parts[len(name.Parts)-1]; !slices.Contains(key, column) {
+				key = append(key, column)
+			}
+		}
+	}
+	return key
+}
+
+func (r *relation) canDeclareAll(names []string) bool {
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !r.canDeclare(name) })
+}
+
+var schemaChanges = map[string]string{
+	"": "IgnoreColumns", "ignore": "IgnoreColumns", "append_new_columns": "AddColumns", "sync_all_columns": "SyncColumns",
+}
+
+// incremental returns why the model cannot be carried over, if it cannot.
+func (c *converter) incremental(r *relation) string {
+	config, key := r.Config, c.keyColumns(r)
+	name := strings.TrimPrefix(config.IncrementalStrategy, "default")
+	var strategy string
+	switch {
+	case name == "microbatch":
+		if strategy = c.timeBatches(r); strategy == "" {
+			return "its event_time is not a date or timestamp column, or its begin is not a date"
+		}
+	case name == "insert_overwrite" && r.canDeclareAll(config.PartitionBy):
+		strategy = gocode.Call("dsl.ReplacePartitions", r.own(config.PartitionBy...)...)
+	case !slices.Contains([]string{"", "append", "merge", "delete+insert"}, name):
+		return "Assay has no equal of the incremental strategy " + name + " as it is configured here"
+	case name == "append" || len(config.UniqueKey) == 0:
+		strategy = "dsl.Append()"
+	case !r.canDeclareAll(key):
+		return "its unique_key is not among its columns"
+	// delete+insert lets a key have many rows. It is dbt-duckdb's default too.
+	case !sameColumns(key, r.key) && (name == "delete+insert" || name == "" && c.onDuckDB() && r.key != nil):
+		strategy = gocode.Call("dsl.ReplacePartitions", r.own(key...)...)
+		// Given as the query of later builds, the SQL's result is the batch as it stands.
+		r.later = cmp.Or(r.later, r.query)
+	default:
+		strategy, r.key, r.merges = "dsl.Merge()", key, true
+		if why := c.keepColumns(r); why != "" {
+			return why
+		}
+	}
+	r.call("Incremental", `"dbt built it incrementally"`, strategy)
+	if policy := schemaChanges[config.OnSchemaChange]; policy != "" {
+		r.call("OnSchemaChange", "dsl."+policy)
+	}
+	switch strings.ToLower(string(config.FullRefresh)) {
+	case "false":
+		r.call("RefuseFullRefresh")
+	case "true":
+		c.report.add(differs, r.name, "full_refresh=true made dbt rebuild it on every run; use Table for that")
+	}
+	return ""
+}
+
+// keepColumns makes a batch carry the old values of the columns that dbt's merge does not update.
+func (c *converter) keepColumns(r *relation) string {
+	updated, excluded := r.Config.MergeUpdateColumns, r.Config.MergeExcludeColumns
+	if len(updated)+len(excluded) == 0 || c.onDuckDB() && r.Config.IncrementalStrategy != "merge" {
+		return ""
+	}
+	if r.known == nil {
+		return "its merge updates only some columns, and without catalog.json the others are not known"
+	}
+	var items, match []string
+	for _, col := range r.known {
+		name := c.sqlName(col.Name)
+		isNamed := func(other string) bool { return strings.EqualFold(c.plainColumn(other), col.Name) }
+		switch {
+		case containsFold(r.key, col.Name):
+			items, match = append(items, "batch."+name), append(match, fmt.Sprintf("kept.%[1]s is not distinct from batch.%[1]s", name))
+		case slices.ContainsFunc(excluded, isNamed) || len(updated) > 0 && !slices.ContainsFunc(updated, isNamed):
+			items = append(items, fmt.Sprintf("case when kept.is_kept then kept.%[1]s else batch.%[1]s end as %[1]s", name))
+		default:
+			items = append(items, "batch."+name)
+		}
+	}
+	r.later = fmt.Sprintf("select\n    %s\nfrom (\n%s\n) as batch\nleft join (select *, true as is_kept from this) as kept\n    on %s",
+		strings.Join(items, ",\n    "), withoutSemicolon(cmp.Or(r.later, r.query)), strings.Join(match, " and "))
+	c.report.add(differs, r.name, "its merge updates only some columns, so its IncrementalSQL lists them all; add new ones there too")
+	return ""
+}
+
+func withoutSemicolon(sql string) string { return strings.TrimRight(sql, "; \n\t") }
+
+func (c *converter) sqlName(name string) string {
+	lower, quote := strings.ToLower(name), `"`
+	if bareName.MatchString(name) && !reserved[lower] && !followsTable[lower] {
+		return name
+	}
+	if c.onDatabricks() {
+		quote = "`"
+	}
+	return quote + strings.ReplaceAll(name, quote, quote+quote) + quote
+}
+
+func (c *converter) timeBatches(r *relation) string {
+	config := r.Config
+	begin, err := dag.ParseTime(string(config.Begin))
+	eventTime := c.plainColumn(string(config.EventTime))
+	if err != nil || !r.isTime(eventTime) {
+		return ""
+	}
+	period, redo := gocode.Exported(string(config.BatchSize)), cmp.Or(string(config.Lookback), "1")
+	if period == "Year" {
+		period, redo = "Month", "12*"+redo+"+11"
+		c.report.add(differs, r.name, "its batches of a year are now batches of a month")
+	}
+	for _, in := range r.inputs {
+		if column := c.plainColumn(string(in.Config.EventTime)); column != "" {
+			r.call("BatchBy", gocode.Strings(in.alias, column))
+		}
+	}
+	strategy := fmt.Sprintf("dsl.TimeBatches(%s, dsl.%s, %s)", r.own(eventTime)[0], period, goTime(begin))
+	if redo != "1" {
+		strategy += ".Redo(" + redo + ")"
+	}
+	return strategy
+}
+
+func goTime(t time.Time) string {
+	return fmt.Sprintf("time.Date(%d, time.%s, %d, %d, 0, 0, 0, time.UTC)", t.Year(), t.Month(), t.Day(), t.Hour())
+}
+
+var snapshotColumns = []string{"dbt_valid_from", "dbt_valid_to", "dbt_scd_id", "dbt_updated_at", "dbt_is_deleted"}
+
+func (r *relation) snapshotColumn(standard string) string {
+	return cmp.Or(string(r.Config.SnapshotColumns[standard]), standard)
+}
+
+// snapshot returns why the snapshot cannot be carried over, if it cannot.
+func (c *converter) snapshot(r *relation) string {
+	config := r.Config
+	if r.key = c.keyColumns(r); !r.canDeclareAll(r.key) {
+		return "its unique_key is not among its columns"
+	}
+	var compared []string
+	for _, item := range config.CheckCols {
+		compared = append(compared, c.plainColumn(item))
+	}
+	var versioning string
+	switch updatedAt := c.plainColumn(string(config.UpdatedAt)); {
+	case dbt.IsSet(config.All["dbt_valid_to_current"]):
+		return "it sets dbt_valid_to_current, and in Assay the current version ends in NULL"
+	case config.Strategy == "timestamp" && r.isTime(updatedAt):
+		versioning = gocode.Call("dsl.ByTimestamp", r.own(updatedAt)...)
+	case config.Strategy == "check" && slices.Equal(compared, []string{"all"}):
+		versioning = "dsl.ByChange()"
+	case config.Strategy == "check" && r.canDeclareAll(compared):
+		versioning = gocode.Call("dsl.ByChange", r.own(compared...)...)
+	default:
+		return "its strategy is not timestamp on a date or timestamp column, or check on plain columns"
+	}
+	if config.Strategy == "check" && config.UpdatedAt != "" {
+		c.report.add(differs, r.name, "new versions are dated by the build, no longer by %s", config.UpdatedAt)
+	}
+	fields := []string{"ValidFrom", "ValidTo", "VersionID", "UpdatedAt"}
+	if config.HardDeletes == "new_record" {
+		versioning, fields = versioning+".MarkDeleted()", append(fields, "IsDeleted")
+	} else if config.HardDeletes == "invalidate" || strings.EqualFold(string(config.InvalidateHardDeletes), "true") {
+		versioning += ".CloseDeleted()"
+	}
+	for i, field := range fields {
+		fields[i] = field + ": " + gocode.String(r.snapshotColumn(snapshotColumns[i])) + ",\n"
+	}
+	r.call("Snapshot", versioning+".Columns(dsl.SnapshotColumns{\n"+strings.Join(fields, "")+"})")
+	return ""
+}

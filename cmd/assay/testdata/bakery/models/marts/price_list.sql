@@ -1,0 +1,2 @@
+{{ config(contract={'enforced': true}) }}
+select price, product from {{ ref('prices') }}

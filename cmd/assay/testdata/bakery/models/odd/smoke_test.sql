@@ -1,0 +1,1 @@
+select count(*) as customers from raw.customers

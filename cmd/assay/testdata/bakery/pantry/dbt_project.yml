@@ -1,0 +1,2 @@
+name: pantry
+config-version: 2

@@ -1,0 +1,1 @@
+select range as weekday from range(7)

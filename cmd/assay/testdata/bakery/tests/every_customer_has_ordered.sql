@@ -1,0 +1,4 @@
+{{ config(severity='warn') }}
+select customer_id from {{ ref('customers') }}
+except
+select customer_id from {{ ref('orders') }}
