@@ -73,11 +73,11 @@ func (t *task) sourceVersion(ctx context.Context, n *dag.Node) string {
 	case t.run.DB == nil:
 		return ""
 	case n.Marker != "":
-		row, err := t.s.row(ctx, t.sql.Wrap([]compose.Binding{{Alias: "this", Node: n}}, n.Marker), 1)
+		_, rows, err := t.s.fetch(ctx, t.sql.Wrap([]compose.Binding{{Alias: "this", Node: n}}, n.Marker))
 		if err != nil {
 			return ""
 		}
-		return fingerprint.Of(n.Marker, fmt.Sprint(row[0]))
+		return fingerprint.Of(n.Marker, fmt.Sprintf("%#v", rows))
 	}
 	conn, err := t.s.connect(ctx)
 	if err != nil {
