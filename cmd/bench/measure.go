@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -37,6 +38,8 @@ type trial struct {
 	command func(tool) []string
 	// before readies each run, counted from 0, off the clock.
 	before func(e *entrant, run int) error
+	// after checks what each run did.
+	after func(e *entrant) error
 	// compare lists the models whose rows must then be the same for every tool.
 	compare []model
 }
@@ -125,7 +128,9 @@ func (c *contest) once(ctx context.Context, t trial, e *entrant, run int) (sampl
 		}
 	}
 	s, err := c.run(ctx, e.dir, t.command(e.tool)...)
-	s.output = ""
+	if s.output = ""; err == nil && t.after != nil {
+		err = t.after(e)
+	}
 	return s, err
 }
 
@@ -223,5 +228,25 @@ func (c *contest) timeUnchanged(ctx context.Context) error {
 			}
 			return err
 		},
+		after: builtNothing,
 	})
+}
+
+func builtNothing(e *entrant) error {
+	text, err := os.ReadFile(filepath.Join(e.dir, "target", "run_results.json"))
+	if err != nil {
+		return err
+	}
+	var run struct {
+		Results []struct{ Node, Action, Why string }
+	}
+	if err := json.Unmarshal(text, &run); err != nil {
+		return err
+	}
+	for _, r := range run.Results {
+		if r.Action != "unchanged" {
+			return fmt.Errorf("it built %s: %s", r.Node, r.Why)
+		}
+	}
+	return nil
 }
