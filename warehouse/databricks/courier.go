@@ -46,22 +46,32 @@ func (c courier) RoundTrip(r *http.Request) (*http.Response, error) {
 		if err := c.signer.sign(signed); err != nil {
 			return nil, err
 		}
-		reply, err := c.transport.RoundTrip(signed)
-		status := 0
+		reply, err := c.deliver(signed)
 		if err == nil {
-			if status = reply.StatusCode; status == http.StatusOK {
-				return reply, nil
-			}
-			reply.Body.Close()
-			err = statusError{status, cmp.Or(reply.Header.Get("X-Databricks-Reason-Phrase"), reply.Header.Get("X-Thriftserver-Error-Message"), http.StatusText(status))}
+			return reply, nil
 		}
-		if attempt == c.retries || !mayRepeat(call, status) {
+		if answer, _ := errors.AsType[statusError](err); attempt == c.retries || !mayRepeat(call, answer.code) {
 			return nil, err
 		}
 		if err := sleep(r.Context(), min(retryablehttp.DefaultBackoff(time.Second, 30*time.Second, attempt, reply), time.Minute)); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// deliver reads the whole reply, since the driver leaves a session's last one open.
+func (c courier) deliver(r *http.Request) (*http.Response, error) {
+	reply, err := c.transport.RoundTrip(r)
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Body.Close()
+	if code := reply.StatusCode; code != http.StatusOK {
+		return reply, statusError{code, cmp.Or(reply.Header.Get("X-Databricks-Reason-Phrase"), reply.Header.Get("X-Thriftserver-Error-Message"), http.StatusText(code))}
+	}
+	body, err := io.ReadAll(reply.Body)
+	reply.Body = io.NopCloser(bytes.NewReader(body))
+	return reply, err
 }
 
 // mayRepeat reports whether a call that got a status, or 0 for no answer, is safe to send again.
