@@ -156,6 +156,7 @@ func (t *keyTable) joinHubs(d *draft, given []AnyHub) {
 		hub := h.hub()
 		if other := byEntity[hub.entity]; other != nil && other != hub {
 			d.problem("%s and %s are both hubs of %s; give each an entity of its own", other.name(), hub.name(), hub.entity)
+			return
 		}
 		byEntity[hub.entity] = hub
 	}
