@@ -78,9 +78,10 @@ func (t *task) allPeriods() spans {
 	return between(load.Begin, load.Period.Add(load.Period.Floor(t.run.Now), 1))
 }
 
-// pastPeriods is those that can be finished.
+// pastPeriods is those that a build now finishes: late rows for the others may still come.
 func (t *task) pastPeriods() spans {
-	return between(t.node.Load.Begin, t.node.Load.Period.Floor(t.run.Now))
+	load := t.node.Load
+	return between(load.Begin, load.Period.Add(load.Period.Floor(t.run.Now), -load.Redo))
 }
 
 // askedPeriods narrows all periods to those that overlap -start and -end.
@@ -108,7 +109,7 @@ func (t *task) laterBatches(ctx context.Context) error {
 	}
 	due, given := t.askedPeriods()
 	if !given {
-		due = due.minus(finished.within(between(load.Begin, load.Period.Add(load.Period.Floor(t.run.Now), -load.Redo))))
+		due = due.minus(finished.within(t.pastPeriods()))
 	}
 	t.next.Finished = finished.union(due.within(t.pastPeriods()))
 	for _, span := range due {
@@ -144,11 +145,11 @@ func (t *task) finishedPeriods(ctx context.Context) (spans, error) {
 		}
 		held = append(held, ledger.Span{Start: start, End: load.Period.Add(start, 1)})
 	}
-	if recorded {
+	if recorded || len(held) == 0 {
 		return t.inWholePeriods(t.last.Finished).within(held), nil
 	}
-	// The latest period may have been built while it was still going on.
-	return held[:max(len(held)-1, 0)].union(nil), nil
+	// The last build ran no earlier than the latest period.
+	return held.within(between(load.Begin, load.Period.Add(held[len(held)-1].Start, -load.Redo))), nil
 }
 
 // inWholePeriods drops the ragged ends that a change of period leaves.

@@ -88,7 +88,7 @@ func (t *task) oldRows(r reshaping) string {
 		return t.own()
 	}
 	return t.selectList(r.after, func(c warehouse.Column) string {
-		if fill, found := r.fill[c.Name]; found {
+		if fill, found := r.fill[c.Name]; found && !r.before.has(c.Name) {
 			return t.sql.Cast(fill, c.Type)
 		}
 		return t.item("assay_old", r.before, c)

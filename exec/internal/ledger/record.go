@@ -28,7 +28,7 @@ type Record struct {
 	BuiltFrom string `json:"built_from,omitempty"`
 	// Proven has the fingerprints of the tests that no row of an incremental table or snapshot fails.
 	Proven []string `json:"proven,omitempty"`
-	// Batched marks a table of time batches, and Finished is those that were built after their end.
+	// Batched marks a table of time batches, and Finished is those that await no late rows.
 	Batched  bool   `json:"batched,omitempty"`
 	Finished []Span `json:"finished,omitempty"`
 }
