@@ -7,7 +7,7 @@ import (
 	"github.com/assay-pipeline/assay/warehouse/duckdb"
 )
 
-var Project = dsl.NewProject("raptor", FctPlayerTeamSeason, ObviousDimPlayer, ObviousFctPlayerSeason)
+var Project = dsl.NewProject("raptor", FctPlayerTeamSeason, PossPerMinute, ObviousDimPlayer, ObviousFctPlayerSeason)
 
 var local = pipeline.Target{Name: "local", Schema: "ratings", Warehouse: duckdb.File("raptor.duckdb")}
 

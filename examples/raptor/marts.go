@@ -50,3 +50,8 @@ var FctPlayerTeamSeason = dsl.Model("fct_player_team_season", func(m *playerTeam
 		With("stints", StgTeamStints).
 		SQL(`select * exclude (player_name) from stints`)
 })
+
+var PossPerMinute = dsl.Ratio("poss_per_minute", FctPlayerTeamSeason.Poss, FctPlayerTeamSeason.MP).
+	Label("Possessions per minute").
+	Doc("Pace. It divides the sums: a mean of the rows' own ratios would weigh a minute like a season.").
+	Verified()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/assay-pipeline/assay/dsl"
 	"github.com/assay-pipeline/assay/exec"
 	"github.com/assay-pipeline/assay/pipeline"
 	"github.com/assay-pipeline/assay/pipeline/pipelinetest"
@@ -66,6 +67,13 @@ func TestRealFiles(t *testing.T) {
 		"fct_player_team_season/not_null_war_total": 2,
 	}, failures)
 
+	pace, err := pipeline.Metrics(t.Context(), Project, target, pipeline.MetricQuery{
+		Metrics: []dsl.Metric{PossPerMinute}, By: []string{"season"}, Where: "season = 2022",
+	})
+	require.NoError(t, err)
+	require.Len(t, pace.Rows, 1)
+	require.InDelta(t, 2.078666, pace.Rows[0][1], 5e-7, "the mean of the rows' ratios is 2.107764")
+
 	answers := [][3]string{
 		{"team rows", "7289", `select count(*) from ratings.fct_player_team_season`},
 		{"player rows", "4685", `select count(*) from ratings.stg_player_seasons`},
@@ -78,7 +86,6 @@ func TestRealFiles(t *testing.T) {
 		{"rows with an apostrophe", "92", `select count(*) from ratings.stg_team_stints where contains(player_name, '''')`},
 		{"possessions", "11445461", `select sum(poss) from ratings.fct_player_team_season`},
 		{"minutes", "5559722", `select sum(mp) from ratings.fct_player_team_season`},
-		{"possessions per minute", "2.078666", `select round(sum(poss) / sum(mp), 6) from ratings.fct_player_team_season where season = 2022`},
 	}
 	for _, answer := range answers {
 		t.Run(answer[0], func(t *testing.T) {
