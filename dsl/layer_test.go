@@ -120,3 +120,18 @@ func TestLayerProblemsAreReportedOnceAndInPlace(t *testing.T) {
 		`@loose: c: it reads source:raw.t, and this project may not read sources`,
 	)
 }
+
+func TestCatalogSettingsMergeAndHooksAddUp(t *testing.T) {
+	layer := dsl.NewLayer("marts").View().EnabledIf(func(e dsl.Env) bool { return e.Target() == "prod" }).
+		CatalogTag("pii", "no").CatalogTag("tier", "gold").Property("a", "layer").Property("b", "layer").After(dsl.Statement("layer"))
+	m := reader("m", keyless.Layer(layer).CatalogTag("pii", "yes").Property("b", "own").After(dsl.Statement("own")))
+	project := dsl.NewProject("shop", m).Defaults(dsl.Defaults().Table("all")).After(dsl.Statement("run"))
+	assert.Empty(t, compile(t, project, dsl.Target{}).Nodes())
+
+	g := compile(t, project, dsl.Target{Name: "prod"})
+	n := g.Node("m")
+	assert.Equal(t, dag.View, n.Materialization)
+	assert.Equal(t, map[string]string{"pii": "yes", "tier": "gold"}, n.CatalogTags)
+	assert.Equal(t, map[string]string{"a": "layer", "b": "own"}, n.Properties)
+	assert.Equal(t, [][]string{{"layer", "own"}, {"run"}}, [][]string{n.After, g.Project().AfterRun})
+}
