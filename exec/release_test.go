@@ -1,0 +1,56 @@
+package exec_test
+
+import (
+	"compress/gzip"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/assay-pipeline/assay/dsl"
+	"github.com/assay-pipeline/assay/exec"
+	"github.com/assay-pipeline/assay/internal/lab"
+	"github.com/assay-pipeline/assay/warehouse/duckdb"
+)
+
+func releasedModels(l *lab.Lab) (items []dsl.Item) {
+	for _, name := range []string{"merge", "snapshot", "batches"} {
+		items = append(items, lab.Copy(name, l.Source("raw"), materializations[name]))
+	}
+	return append(items, view("steady", "select 1 as n"))
+}
+
+// The file holds releasedModels and a table named retired, built on 20 January from the rows
+// (1, a, 1 January) and (2, b, 19 January). Users have such files, so it must never be replaced.
+func TestAWarehouseOfFormat1IsContinued(t *testing.T) {
+	t.Parallel()
+	packed, err := os.Open("testdata/format1.duckdb.gz")
+	require.NoError(t, err)
+	defer packed.Close()
+	unpacked, err := gzip.NewReader(packed)
+	require.NoError(t, err)
+	content, err := io.ReadAll(unpacked)
+	require.NoError(t, err)
+	path := filepath.Join(t.TempDir(), "released.duckdb")
+	require.NoError(t, os.WriteFile(path, content, 0o600))
+
+	l := lab.Open(t, duckdb.File(path), "")
+	l.Schema, l.Now = "gold", day(21)
+	l.Land("raw", lab.Columns, values{2, "c", day(19)}, values{3, "d", day(21)}, values{4, "too late", day(5)})
+	job := l.Job(releasedModels(&l)...)
+	results := l.Run(exec.Build, job)
+	assert.Empty(t, results["merge"].Notes)
+	l.Expect("select id, v from @merge", "1|a", "2|c", "3|d", "4|too late")
+	l.Expect("select id, v from @batches", "1|a", "2|c", "3|d")
+	l.Expect("select id, v, valid_from, valid_to from @snapshot", "1|a|d20|d21", "2|b|d20|d21", "2|c|d21|NULL", "3|d|d21|NULL", "4|too late|d21|NULL")
+
+	orphans, err := exec.Prune(t.Context(), job, false)
+	require.NoError(t, err)
+	assert.Equal(t, []exec.Orphan{{Relation: l.Name("retired"), Kind: "table"}}, orphans)
+
+	l.Exec("drop table @assay_ledger")
+	l.Run(exec.Build, l.Job(lab.Copy("merge", l.Source("raw"), lab.AsView), lab.Copy("snapshot", l.Source("raw"), lab.AsView)), "merge", "snapshot")
+}
