@@ -16,9 +16,9 @@ import (
 	"github.com/assay-pipeline/assay/warehouse/duckdb"
 )
 
-func releasedModels(l *lab.Lab) (items []dsl.Item) {
+func releasedModels(raw dsl.Input) (items []dsl.Item) {
 	for _, name := range []string{"merge", "snapshot", "batches"} {
-		items = append(items, lab.Copy(name, l.Source("raw"), materializations[name]))
+		items = append(items, lab.Copy(name, raw, materializations[name]))
 	}
 	return append(items, view("steady", "select 1 as n"))
 }
@@ -40,7 +40,8 @@ func TestAWarehouseOfFormat1IsContinued(t *testing.T) {
 	l := lab.Open(t, duckdb.File(path), "")
 	l.Schema, l.Now = "gold", day(21)
 	l.Land("raw", lab.Columns, values{2, "c", day(19)}, values{3, "d", day(21)}, values{4, "too late", day(5)})
-	job := l.Job(releasedModels(&l)...)
+	raw := l.Source("raw")
+	job := l.Job(releasedModels(raw)...)
 	results := l.Run(exec.Build, job)
 	assert.Empty(t, results["merge"].Notes)
 	l.Expect("select id, v from @merge", "1|a", "2|c", "3|d", "4|too late")
@@ -52,5 +53,5 @@ func TestAWarehouseOfFormat1IsContinued(t *testing.T) {
 	assert.Equal(t, []exec.Orphan{{Relation: l.Name("retired"), Kind: "table"}}, orphans)
 
 	l.Exec("drop table @assay_ledger")
-	l.Run(exec.Build, l.Job(lab.Copy("merge", l.Source("raw"), lab.AsView), lab.Copy("snapshot", l.Source("raw"), lab.AsView)), "merge", "snapshot")
+	l.Run(exec.Build, l.Job(lab.Copy("merge", raw, lab.AsView), lab.Copy("snapshot", raw, lab.AsView)), "merge", "snapshot")
 }
