@@ -1,6 +1,7 @@
 package pipelinetest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -28,7 +29,7 @@ import (
 func NothingLeftOut(t testing.TB, pattern string, project dsl.Project, more ...dsl.Project) {
 	t.Helper()
 	reached := map[dag.Pos]bool{}
-	for _, p := range append(more, project) {
+	for _, p := range append([]dsl.Project{project}, more...) {
 		for _, site := range compile(t, p, newSettings(nil)).Project().Declared {
 			for pos := range site.Stack {
 				reached[pos] = true
@@ -89,10 +90,7 @@ func declarationsIn(pattern string) ([]declaration, error) {
 		}
 	}
 	slices.SortFunc(found, func(a, b declaration) int {
-		if a.pos.File != b.pos.File {
-			return strings.Compare(a.pos.File, b.pos.File)
-		}
-		return a.pos.Line - b.pos.Line
+		return cmp.Or(cmp.Compare(a.pos.File, b.pos.File), cmp.Compare(a.pos.Line, b.pos.Line))
 	})
 	return found, err
 }
@@ -104,7 +102,7 @@ func declarationsOf(pkg *packages.Package, init *types.Initializer) (found []dec
 			return false
 		}
 		call, isCall := node.(*ast.CallExpr)
-		if !isCall || !holdsItem(pkg.TypesInfo.TypeOf(call), map[types.Type]bool{}) || !makes(pkg, call) {
+		if !isCall || !holdsItem(pkg.TypesInfo.TypeOf(call)) || !makes(pkg, call) {
 			return true
 		}
 		found = append(found, declare(pkg, init.Lhs[0].Name(), call.Pos(), call.End()))
@@ -133,37 +131,45 @@ func makes(pkg *packages.Package, call *ast.CallExpr) bool {
 	case *types.Builtin:
 		return false
 	case *types.Func:
-		if receiver := callee.Signature().Recv(); receiver != nil && holdsItem(receiver.Type(), map[types.Type]bool{}) {
+		if receiver := callee.Signature().Recv(); receiver != nil && holdsItem(receiver.Type()) {
 			return false
 		}
-		// Only the standard library's paths have no slash, and it knows no items.
-		return callee.Pkg() == pkg.Types || strings.Contains(callee.Pkg().Path(), "/")
+		if _, list := pkg.TypesInfo.TypeOf(call).(*types.Slice); list && inLibrary(callee) {
+			return false
+		}
+		// A function that is generic in what it returns knows nothing of items.
+		return holdsItem(callee.Origin().Signature().Results())
 	}
 	return true
 }
 
+func inLibrary(o types.Object) bool { return strings.HasPrefix(o.Pkg().Path(), dslPath) }
+
 // holdsItem reports whether a type is a dsl.Item or a collection of them.
-func holdsItem(t types.Type, seen map[types.Type]bool) bool {
+func holdsItem(t types.Type) bool { return reachesItem(t, map[types.Type]bool{}) }
+
+func reachesItem(t types.Type, seen map[types.Type]bool) bool {
 	if t == nil || seen[t] {
 		return false
 	}
 	seen[t] = true
 	for method := range types.NewMethodSet(t).Methods() {
-		if f := method.Obj(); f.Name() == "collect" && f.Pkg().Path() == dslPath {
+		if method.Obj().Name() == "collect" && inLibrary(method.Obj()) {
 			return true
 		}
 	}
+	var parts []*types.Var
 	switch t := t.Underlying().(type) {
 	case interface{ Elem() types.Type }:
-		return holdsItem(t.Elem(), seen)
+		return reachesItem(t.Elem(), seen)
 	case *types.Tuple:
-		return slices.ContainsFunc(slices.Collect(t.Variables()), func(v *types.Var) bool { return holdsItem(v.Type(), seen) })
+		parts = slices.Collect(t.Variables())
 	case *types.Struct:
-		// The library's own builders hold items too, but are none.
-		return slices.ContainsFunc(slices.Collect(t.Fields()), func(v *types.Var) bool {
-			hidden := !v.Exported() && strings.HasPrefix(v.Pkg().Path(), dslPath)
-			return !hidden && holdsItem(v.Type(), seen)
-		})
+		parts = slices.Collect(t.Fields())
 	}
-	return false
+	return slices.ContainsFunc(parts, func(part *types.Var) bool {
+		// The library's builders hold items in their hidden fields, but are none.
+		hidden := part.IsField() && !part.Exported() && inLibrary(part)
+		return !hidden && reachesItem(part.Type(), seen)
+	})
 }

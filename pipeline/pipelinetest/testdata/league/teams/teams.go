@@ -18,6 +18,10 @@ func each(names ...string) (models []dsl.Item) {
 	return models
 }
 
+func setting(name string) dsl.Variable[int] { return dsl.Var(name, 0, "A setting.") }
+
+func tested(in dsl.Input) dsl.Item { return dsl.Group(dsl.Checks(dsl.Expect("any", "true").On(in))) }
+
 type pair struct{ Home, Away *dsl.Relation }
 
 func newPair(name string) pair { return pair{Constant("home_" + name), Constant("away_" + name)} }
@@ -29,7 +33,9 @@ var (
 	Kits      = newPair("kits")
 	Count     = dsl.Count("team_count", Teams)
 	Labelled  = Count.Label("Teams")
-	All       = slices.Concat(append(Divisions, Teams), []dsl.Item{Kits.Home, Labelled})
+	All       = slices.Concat(append(Divisions, Teams), []dsl.Item{Kits.Home, Labelled, Season, Tested})
+	Season    = setting("season")
+	Tested    = tested(Teams)
 
 	Layer = dsl.NewLayer("league")
 	Start = dsl.NoGrain("one row").With("teams", Teams)
