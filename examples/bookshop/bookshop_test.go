@@ -94,6 +94,21 @@ func TestTwoBuildsFromSamples(t *testing.T) {
 		6,       700`)
 }
 
+func TestKeepFirstNeverChangesARow(t *testing.T) {
+	pipelinetest.Unit(t, Project, LaunchPrices, pipelinetest.Given{
+		pipelinetest.Rows(LaunchPrices, `
+			book_id, price_cents
+			1,       500`),
+		pipelinetest.Rows(StgBooks, `
+			book_id, price_cents
+			1,       600
+			2,       700`),
+	}, `
+		book_id, price_cents
+		1,       500
+		2,       700`)
+}
+
 func TestAnEphemeralModelIsTested(t *testing.T) {
 	pipelinetest.Build(t, Project, pipelinetest.Samples(), pipelinetest.Select("orders"),
 		pipelinetest.Rows(RawPayments, `

@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"math/big"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -109,6 +110,16 @@ func TestSampleAgainstPlainGo(t *testing.T) {
 		want += id + ", " + revenue + ", " + discounted + "\n"
 	}
 	built.Expect(t, FctRentals, want)
+
+	readme, err := os.ReadFile("README.md")
+	require.NoError(t, err)
+	_, query, _ := strings.Cut(string(readme), `query "`)
+	query, printed, _ := strings.Cut(query, `"`)
+	months := built.Query(t, strings.ReplaceAll(query, "gpu_gold", "main_gold"))
+	require.Len(t, months, 9)
+	for _, row := range months {
+		require.Contains(t, strings.Join(strings.Fields(printed), " "), strings.Join(row, " "))
+	}
 }
 
 type row map[string]string
