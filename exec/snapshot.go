@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/assay-pipeline/assay/internal/compose"
 	"github.com/assay-pipeline/assay/internal/dag"
@@ -11,19 +12,19 @@ import (
 	"github.com/assay-pipeline/assay/warehouse"
 )
 
-// historyColumns is what a snapshot adds to its query's columns.
+// historyColumns is what a snapshot adds to its query's columns, in the order that dbt has them.
 func historyColumns(h *dag.History) (added columns) {
 	add := func(name string, family sqltype.Family) {
 		if name != "" {
 			added = append(added, warehouse.Column{Name: name, Type: warehouse.Type{Family: family}})
 		}
 	}
+	add(h.Columns.VersionID, sqltype.Text)
+	add(h.Columns.UpdatedAt, sqltype.Timestamp)
 	add(h.Columns.ValidFrom, sqltype.Timestamp)
 	add(h.Columns.ValidTo, sqltype.Timestamp)
 	add(h.Columns.IsCurrent, sqltype.Boolean)
 	add(h.Columns.IsDeleted, sqltype.Boolean)
-	add(h.Columns.VersionID, sqltype.Text)
-	add(h.Columns.UpdatedAt, sqltype.Timestamp)
 	return added
 }
 
@@ -40,6 +41,13 @@ func (t *task) snapshot(ctx context.Context) error {
 		return err
 	}
 	own := historyColumns(h)
+	for i, c := range own {
+		// A flag that is declared as text holds 'True' or 'False', as dbt's does.
+		isText := func(d dag.Column) bool { return strings.EqualFold(d.Name, c.Name) && d.Type.Family == sqltype.Text }
+		if c.Type.Family == sqltype.Boolean && slices.ContainsFunc(t.node.Columns, isText) {
+			own[i].Type.Family = sqltype.Text
+		}
+	}
 	if t.run.planning {
 		found = slices.Concat(table, found.without(table)).without(own)
 	}
