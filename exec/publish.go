@@ -1,7 +1,9 @@
 package exec
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/assay-pipeline/assay/internal/dag"
@@ -57,11 +59,28 @@ func (t *task) replaceInPlace(ctx context.Context, with replacement) (err error)
 		return err
 	}
 	if with.columns == nil {
-		if with.columns, err = t.judge(ctx, t.own(), with); err != nil {
+		if with.columns, err = t.columnsOf(ctx, t.own()); err != nil {
+			return err
+		}
+		if err := t.testInPlace(ctx, with); err != nil {
 			return err
 		}
 	}
 	return t.annotate(ctx, with.kind, with.columns, true)
+}
+
+// testInPlace tests inside the transaction. A test that cannot run may abort that, and so fail all
+// later ones; they are then tried again outside it, only to tell the user which is at fault.
+func (t *task) testInPlace(ctx context.Context, with replacement) error {
+	before := len(t.result.Tests)
+	of := subject{rows: t.own(), ifWithheld: with.lasting, ifPublished: t.own()}
+	err := t.test(ctx, t.node.Tests, of)
+	var failed failedTests
+	if err == nil || errors.As(err, &failed) && !failed.couldNotRun || t.s.exec(ctx, "give up", "rollback") != nil {
+		return err
+	}
+	t.result.Tests, of.rows = t.result.Tests[:before], with.rows
+	return cmp.Or(t.test(ctx, t.node.Tests, of), err)
 }
 
 func (t *task) judge(ctx context.Context, rows string, with replacement) (columns, error) {

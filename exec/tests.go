@@ -114,7 +114,6 @@ func (t *task) count(ctx context.Context, group []*finding) error {
 		tests[i], names[i] = f.test, f.test.Name
 	}
 	counts, err := t.s.counts(ctx, "test "+strings.Join(names, ", "), group[0].folded(tests), len(tests))
-	blamed := false
 	for i, f := range group {
 		switch {
 		case err != nil && len(group) == 1:
@@ -127,10 +126,9 @@ func (t *task) count(ctx context.Context, group []*finding) error {
 		default:
 			f.failures = counts[i]
 		}
-		blamed = blamed || f.err != nil
 	}
 	// When every test fails to run alike, it is the rows that cannot be read.
-	if blamed && err != nil && !slices.ContainsFunc(group, func(f *finding) bool { return f.err == nil }) && len(group) > 1 {
+	if err != nil && !slices.ContainsFunc(group, func(f *finding) bool { return f.err == nil }) && len(group) > 1 {
 		return fmt.Errorf("its tests could not run: %w", err)
 	}
 	return ctx.Err()

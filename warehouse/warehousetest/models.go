@@ -94,7 +94,8 @@ func testKinds(t *testing.T, l *lab.Lab) {
 		).SQL("select * from parent")
 	})
 	unrunnable := lab.Copy("unrunnable", parent, func(_ *row, b dsl.Builder) dsl.Builder {
-		return b.Test(dsl.Expect("typo", "no_such_column > 0").Warn())
+		return b.Test(dsl.Expect("typo", "no_such_column > 0").Warn(), dsl.Expect("miscast", "cast(v as int) > 0"),
+			dsl.NoRows("sound", "select * from this where id < 0"))
 	})
 	results := l.Run(exec.Build, l.Job(judged, unrunnable), "unrunnable")
 
@@ -111,6 +112,7 @@ func testKinds(t *testing.T, l *lab.Lab) {
 	assert.Equal(t, [][]string{{"a", "2"}}, repeated.Sample.Rows)
 	l.Expect(repeated.Query, "a|2")
 	assert.Contains(t, results.Test("unrunnable", "typo").Message, "could not run")
+	assert.Contains(t, results["unrunnable"].Message, "the tests typo, miscast failed, so it was not published")
 	assert.NotContains(t, l.Kinds(), "unrunnable")
 }
 
