@@ -19,6 +19,8 @@ type dataflow struct {
 	columns []string
 	// keys is the hash keys that must be known for a row to be read.
 	keys []string
+	// mayLackTime is set unless a stage has tested load_ts.
+	mayLackTime bool
 }
 
 func flowAlias(i int) string { return fmt.Sprint("dataflow_", i+1) }
@@ -43,10 +45,7 @@ func (w writer) readFlows(flows []dataflow, columns []string, lookback *time.Dur
 			filters = append(filters, key+" <> "+unknownKey)
 		}
 		if lookback != nil {
-			// A row with no time is read, so that the test of load_ts sees it.
-			filters = append(filters, fmt.Sprintf(
-				"(f.load_ts is null or f.load_ts >= (select coalesce(max(t.load_ts) - interval %d second, timestamp '0001-01-01 00:00:00') from this as t where t.dataflow = %s))",
-				int64(math.Ceil(lookback.Seconds())), w.Literal(f.name)))
+			filters = append(filters, f.isNew(w, *lookback))
 		}
 		selects[i] = fmt.Sprintf("select %s, cast(f.load_ts as timestamp) as load_ts, %s as dataflow, %d as vault_flow\nfrom %s as f",
 			strings.Join(items, ", "), w.Literal(f.name), i+1, flowAlias(i))
@@ -55,6 +54,15 @@ func (w writer) readFlows(flows []dataflow, columns []string, lookback *time.Dur
 		}
 	}
 	return strings.Join(selects, "\nunion all\n")
+}
+
+func (f dataflow) isNew(w writer, lookback time.Duration) string {
+	recent := fmt.Sprintf("f.load_ts >= (select coalesce(max(t.load_ts) - interval %d second, timestamp '0001-01-01 00:00:00') from this as t where t.dataflow = %s)",
+		int64(math.Ceil(lookback.Seconds())), w.Literal(f.name))
+	if f.mayLackTime {
+		return "(f.load_ts is null or " + recent + ")" // read, for the table's own test to refuse
+	}
+	return recent
 }
 
 // takeFeeds checks that hash columns can feed one object, which then belongs to their vault.

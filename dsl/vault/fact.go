@@ -48,7 +48,9 @@ func (v Vault) Fact(b dsl.Builder, options ...Option) dsl.Def {
 	}
 	d.tests = append(d.tests, d.declareLoadTS().NotNull())
 	d.declareDataflow()
-	f.inputs = each(d.flows, func(in dsl.Input) dataflow { return dataflow{name: dsl.NameOf(in), from: in, columns: f.given} })
+	f.inputs = each(d.flows, func(in dsl.Input) dataflow {
+		return dataflow{name: dsl.NameOf(in), from: in, columns: f.given, mayLackTime: true}
+	})
 	b = withFlows(b, f.inputs)
 	for i, l := range d.lookups {
 		dimension := dsl.OwnerOf(l.dimension.key)

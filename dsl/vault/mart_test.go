@@ -12,7 +12,7 @@ import (
 func TestAmbiguousRowsAreRefusedInAMart(t *testing.T) {
 	t.Parallel()
 	dimension := dimensionOf(erpVisits)
-	merged := factOf("merged", dimension)
+	merged := factOf("merged", dimension, vault.NewRows(0))
 	s := onDuckDB(t, merged)
 	s.load("('crm', 1, 'c1', 's1', 'A', 'x')", "('crm', 1, 'c2', 's1', 'A', 'x')", "('erp', 1, 'c2', 's1', 'A', 'x')")
 	loaded := s.rows("customer_no, seller_no, customer_key", merged)

@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/assay-pipeline/assay/dsl"
 	"github.com/assay-pipeline/assay/dsl/vault"
+	"github.com/assay-pipeline/assay/internal/compose"
+	"github.com/assay-pipeline/assay/internal/dag"
 )
 
 type event struct {
@@ -81,6 +84,7 @@ func checkLoads(t *testing.T, seed uint64, keepsRows bool, atOnce, inSteps *site
 	}
 	load(atOnce, rows)
 	checkAgainstGo(t, atOnce, events)
+	checkJoinsScale(t, atOnce)
 
 	// A cut can part rows of one time. Only the last batch is loaded twice.
 	third := len(rows) / 3
@@ -99,6 +103,16 @@ func checkLoads(t *testing.T, seed uint64, keepsRows bool, atOnce, inSteps *site
 		if when == "after three loads" {
 			load(inSteps, batch)
 		}
+	}
+}
+
+// checkJoinsScale looks in DuckDB's plans for the join that compares every pair of rows.
+func checkJoinsScale(t *testing.T, s *site) {
+	for _, model := range []dsl.Input{customers, mergedVisits} {
+		query := compose.Composer{Dialect: s.job.Dialect}.Model((*dag.Graph)(s.job.Graph).Node(dsl.NameOf(model)))
+		plan := strings.Join(s.query("explain (format json) "+query), "")
+		assert.Contains(t, plan, "HASH_JOIN")
+		assert.False(t, strings.Contains(plan, "BLOCKWISE_NL_JOIN"), dsl.NameOf(model))
 	}
 }
 

@@ -94,6 +94,11 @@ func (s *site) rows(columns string, model dsl.Input, joins ...using) []string {
 	for _, j := range joins {
 		query += " join " + s.relation(j.model) + " using (" + j.column + ")"
 	}
+	return s.query(query)
+}
+
+func (s *site) query(query string) []string {
+	s.t.Helper()
 	conn, err := s.job.DB.Conn(s.t.Context(), "test")
 	require.NoError(s.t, err)
 	defer conn.Close()

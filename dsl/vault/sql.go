@@ -42,9 +42,10 @@ func validity(partition, start string) string {
 	return fmt.Sprintf("%[1]s as valid_to,\n    (%[1]s) is null as is_current", next)
 }
 
-// validAt is the condition that a version's half-open window holds an instant.
+// validAt is the condition that a version's half-open window holds an instant. It has no OR, for
+// which DuckDB would compare every pair of rows of an outer join.
 func validAt(version, instant string) string {
-	return fmt.Sprintf("%[1]s.valid_from <= %[2]s and (%[1]s.valid_to is null or %[2]s < %[1]s.valid_to)", version, instant)
+	return fmt.Sprintf("%[1]s.valid_from <= %[2]s and %[2]s < coalesce(%[1]s.valid_to, timestamp '9999-12-31 23:59:59.999999')", version, instant)
 }
 
 // query is a chain of named steps.

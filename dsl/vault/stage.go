@@ -82,6 +82,9 @@ func (k *LinkKey[E]) Of(first, second dsl.Column, more ...dsl.Column) Hashed {
 
 // Of names the columns that describe a key, and hashes those that are not [Ignored].
 func (p *Payload[E]) Of(key AnyKey[E], column dsl.Column, more ...dsl.Column) Hashed {
+	if key == nil {
+		key = Key[E]{} // which the stage reports
+	}
 	p.spec = &hashSpec{column: p.Col, keyColumn: key, parts: From(column, more...)}
 	return Hashed{p.spec}
 }
