@@ -7,8 +7,8 @@ import (
 
 const levels = 10
 
-// wide has size models in ten levels, two in five of them tables. Each edit gives its last model,
-// a table that nothing reads, other rows.
+// wide has size models in ten levels, four of which are tables. Each edit gives other rows to its
+// last model, a table that nothing reads.
 func wide(size, edit int) project {
 	p := project{sources: []source{{"numbers", `select i as id, i * 7 % 1000 as amount, 'label ' || i % 20 as label, date '2026-01-01' as loaded_on
 from range(1000) as t(i)`}}}
@@ -18,7 +18,7 @@ from range(1000) as t(i)`}}}
 	for n := range size {
 		level, i := n/width, n%width
 		m := model{
-			name: name(level, i), table: (size-1-n)%5 < 2,
+			name: name(level, i), table: level%3 == 0,
 			columns: []column{{"id", "int64"}, {"amount", "int64"}, {"label", "string"}},
 			grain:   []string{"id"}, notNull: []string{"amount"},
 		}
@@ -29,10 +29,8 @@ from range(1000) as t(i)`}}}
 		if level == 0 {
 			m.sql = fmt.Sprintf("select id, amount + %d as amount, label from {raw.numbers}", term)
 		} else {
-			// The first parent shifts by a level, so that no line of descent is all views.
-			first := i + 1
 			m.sql = fmt.Sprintf("select a.id, (a.amount + 2 * b.amount + %d) %% 1000003 as amount, b.label\nfrom {%s} as a\njoin {%s} as b on a.id = b.id",
-				term, name(level-1, first), name(level-1, first+1+random.IntN(width-1)))
+				term, name(level-1, i), name(level-1, i+1+random.IntN(width-1)))
 		}
 		p.models = append(p.models, m)
 	}

@@ -137,18 +137,19 @@ func (f *File) day(parts [3]string, column int) (time.Time, error) {
 		return calendarDay(c, b, a)
 	}
 
-	dmy, notDMY := calendarDay(c, b, a)
-	mdy, notMDY := calendarDay(c, a, b)
+	dmy, dmyErr := calendarDay(c, b, a)
+	mdy, mdyErr := calendarDay(c, a, b)
+	notDMY, notMDY := dmyErr != nil, mdyErr != nil
 	switch order := f.opts.DateOrder; {
-	case notDMY != nil && notMDY != nil:
+	case notDMY && notMDY:
 		return time.Time{}, errNoDay
-	case order == "DMY" && notDMY != nil:
+	case order == "DMY" && notDMY:
 		return time.Time{}, fault("has the month first, but the seed says dsl.DayFirst()")
-	case order == "MDY" && notMDY != nil:
+	case order == "MDY" && notMDY:
 		return time.Time{}, fault("has the day first, but the seed says dsl.MonthFirst()")
-	case order == "DMY" || notMDY != nil || dmy.Equal(mdy):
+	case order == "DMY" || notMDY || dmy.Equal(mdy):
 		return dmy, nil
-	case order == "MDY" || notDMY != nil:
+	case order == "MDY" || notDMY:
 		return mdy, nil
 	case f.habits()[column].shows(dayFirst, monthFirst):
 		return dmy, nil

@@ -184,7 +184,7 @@ func TestFaultsAreNamedAndPlaced(t *testing.T) {
 	}{
 		{text: "", want: "s.csv: the file has no header; its first line should name the columns"},
 		{text: "1,x\n2,y\n", want: `s.csv:1: no header names id, name; this line has "1", "x". Add a header, or name what separates its cells with dsl.Separator`},
-		{text: "Title\nid;nmae\n", want: `s.csv:2: the header lacks name; it has "id", "nmae". Rename a heading, or give the field a col:"..." tag`},
+		{text: "Title\nid;label\n", want: `s.csv:2: the header lacks name; it has "id", "label". Rename a heading, or give the field a col:"..." tag`},
 		{text: "id,name,Name\n", want: "s.csv:1: columns 2 and 3 are both named name; rename one"},
 		{text: "id,name,a b,A_B\n", want: "s.csv:1: columns 3 and 4 are both named a_b; rename one"},
 		{text: "a-b\n", columns: "ab text; a_b text", want: "s.csv:1: column 1 could be ab or a_b; give each a heading of its own"},
