@@ -19,8 +19,8 @@ type history struct {
 	noun         string
 	flows        []dataflow
 
-	keys         []string
-	nullableKeys bool
+	// nullable is the keys that are parts of a business key, and not hashes.
+	keys, nullable []string
 	// compared is the hash whose change makes a version.
 	compared string
 	payload  []dsl.Column
@@ -49,7 +49,7 @@ func (h *history) define(from *stage) (*history, dsl.Def) {
 
 func (h *history) grain(d *draft) dsl.Builder {
 	columns := each(h.keys, func(name string) dsl.Column {
-		if h.nullableKeys && len(h.keys) > 1 {
+		if slices.Contains(h.nullable, name) {
 			return d.column(name).Nullable()
 		}
 		return d.column(name)

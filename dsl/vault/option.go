@@ -73,8 +73,8 @@ func PersistValidity(on bool) Option {
 	return Option{"PersistValidity", func(o *options) { o.persist = &on }}
 }
 
-// AlsoDrivenBy adds a hub key to the driving key of a [DrivingLink].
-func AlsoDrivenBy[E any](key Key[E]) Option {
+// AlsoDrivenBy adds another hub key, or a dependent child key, to the driving key of a [DrivingLink].
+func AlsoDrivenBy(key dsl.Column) Option {
 	return Option{"AlsoDrivenBy", func(o *options) { o.drivers = append(o.drivers, key) }}
 }
 

@@ -96,14 +96,17 @@ var (
 func TestRolesAndCompositeKeys(t *testing.T) {
 	t.Parallel()
 	perDesk := vault.NewDrivingLink("per_desk", linkReferral, referrals.FromHK, vault.AlsoDrivenBy(referrals.SellerHK))
+	perOrder := vault.NewDrivingLink("per_order", linkReferral, referrals.FromHK, vault.AlsoDrivenBy(referrals.Order))
 	chain := vault.NewBridge("chain", linkReferral.Via(hubReferrer, linkReferral))
 	view := vault.NewView("referrals", linkReferral.Join())
 	desks := vault.NewReference("desks", vault.From(referrals.Details))
-	s := onDuckDB(t, perDesk, chain, view, desks)
+	s := onDuckDB(t, perDesk, perOrder, chain, view, desks)
 	s.load("(1, 'a', 'b', 's', 1)", "(2, 'a', 'c', 's', null)", "(3, 'b', null, 't', 1)")
 	s.load("(4, 'a', 'd', 's', null)", "(5, null, 'e', 'u', 1)")
 
-	assert.Equal(t, []string{"- 3 -", "b 1 -", "c 2 4", "d 4 -"}, s.rows(`"To Whom", valid_from, valid_to`, perDesk))
+	for _, driving := range []dsl.Input{perDesk, perOrder} {
+		assert.Equal(t, []string{"- 3 -", "b 1 -", "c 2 4", "d 4 -"}, s.rows(`"To Whom", valid_from, valid_to`, driving))
+	}
 	assert.Equal(t, []string{"s - c 2 4", "s - d 4 -", "s 1 b 1 -", "t 1 - 3 -", "u 1 e 5 -"}, s.rows(`seller, "order", "To Whom", valid_from, valid_to`, desks))
 	assert.Equal(t, []string{"- e u 1 1", "a b s 1 1", "a c s - -", "a d s - -", "b - t 1 1"}, s.rows(`"from", "To Whom", seller, "order", seller_hk_order`, view))
 	// Only a's referral of b goes on. That of nobody is not joined to that from nobody.

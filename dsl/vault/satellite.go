@@ -133,9 +133,12 @@ func defineReference(d *draft, entity reflect.Type, feeds []*hashSpec) (*history
 		}
 		d.alike(fullName(feeds[0].keyColumn), keyOf(feeds[0]).parts, fullName(f.keyColumn), keyOf(f).parts)
 	}
-	h := &history{draft: d, noun: nounOf(entity), nullableKeys: true}
+	h := &history{draft: d, noun: nounOf(entity)}
 	for _, c := range keyOf(feeds[0]).parts {
 		h.keys = append(h.keys, d.copyAs(c.Name(), c).Name())
+	}
+	if len(h.keys) > 1 {
+		h.nullable = h.keys
 	}
 	return h.describedBy(feeds, func(f *hashSpec) []dsl.Column { return keyOf(f).parts })
 }
@@ -161,8 +164,12 @@ func defineDrivingLink(d *draft, link *keyTable, drivers []dsl.Column) (*history
 	d.takeFeeds(link.feeds)
 	var driving []int // places in the link key
 	for _, driver := range drivers {
+		if dsl.OwnerOf(driver) == nil {
+			d.problem("the driving key has a column that belongs to no model")
+			return nil, d.refuse()
+		}
 		if at := link.placeOf(driver); at < 0 || slices.Contains(driving, at) {
-			d.problem("the driving key %s is not a hub key of %s, or is given twice", fullName(driver), link.name())
+			d.problem("the driving key %s is not a part of %s, or is given twice", fullName(driver), link.name())
 		} else {
 			driving = append(driving, at)
 		}
@@ -191,7 +198,9 @@ func defineDrivingLink(d *draft, link *keyTable, drivers []dsl.Column) (*history
 	keys, related := columnsOf(link.feeds[0])
 	h := &history{draft: d, link: link, keys: names(keys), compared: link.keyName()}
 	for _, c := range keys {
-		d.copyAs(c.Name(), c)
+		if d.copyAs(c.Name(), c); slices.Contains(names(link.values), c.Name()) {
+			h.nullable = append(h.nullable, c.Name())
+		}
 	}
 	for _, c := range related {
 		h.payload = append(h.payload, d.column(d.copyApart("related", c)))
@@ -204,7 +213,8 @@ func defineDrivingLink(d *draft, link *keyTable, drivers []dsl.Column) (*history
 	d.references(link.keyName(), link.model, link.keyName())
 	h.flows = each(link.feeds, func(f *hashSpec) dataflow {
 		keys, related := columnsOf(f)
-		return f.flow(keys, keys, related)
+		hubKeys := slices.DeleteFunc(slices.Clone(keys), func(c dsl.Column) bool { return f.stage.hashes[c.Name()] == nil })
+		return f.flow(hubKeys, keys, related)
 	})
 	return h.define(link.feeds[0].stage)
 }

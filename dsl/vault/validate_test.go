@@ -78,7 +78,7 @@ func TestProblemsAreNamedAtTheUsersLine(t *testing.T) {
 		{vault.NewReference("x", vault.From(swapped.Details)), "x: the column name valid_from is reserved; rename it"},
 		{vault.NewLink("x", vault.Hubs(hubCustomer), vault.From(crm.AccountHK)), "x: none of its hubs is a hub of vault_test.Seller, which stg_crm.seller_hk is a key of"},
 		{vault.NewLink("x", vault.Hubs(hubCustomer, hubSeller, otherHub), vault.From(crm.AccountHK)), "x: hub_customer and other are both hubs of vault_test.Customer; give each an entity of its own"},
-		{vault.NewDrivingLink("x", linkAccount, referrals.FromHK), "x: the driving key stg_referral.from_hk is not a hub key of link_account, or is given twice"},
+		{vault.NewDrivingLink("x", linkAccount, referrals.FromHK), "x: the driving key stg_referral.from_hk is not a part of link_account, or is given twice"},
 		{vault.NewDrivingLink("x", linkAccount, crm.CustomerHK, vault.AlsoDrivenBy(crm.SellerHK)), "x: the driving key is all of link_account, so no relationship could ever end"},
 		{vault.NewView("x", otherHub.Join(satCustomer)), "x: sat_customer describes hub_customer, not other"},
 		{vault.NewBridge("x", linkAccount.Via(hubCustomer, linkReferral)), "x: the hub of step 1 is not in both link_referral and a link before it"},
