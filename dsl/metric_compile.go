@@ -20,7 +20,7 @@ func (f definer) metric() {
 	if !glossaryName.MatchString(n.Name) {
 		f.fail(glossaryNameRule)
 	}
-	info := &dag.MetricInfo{Label: m.label, Verified: m.verified, Type: m.kind}
+	info := &dag.MetricInfo{Label: m.label, Verified: m.verified, Type: m.kind, Written: m.formula}
 	var ok bool
 	if len(m.measures) > 0 {
 		info.Formula, ok = f.measures()

@@ -19,7 +19,7 @@ func adviseCommand() command {
 		name: "advise", summary: "Time the models, and say which would cost less if stored another way.",
 		flags: slices.Concat(selectorFlags, []string{"json"}),
 		bind: func(own *flag.FlagSet) action {
-			rates := advise.Rates{Reads: 100, Builds: 1, MinSaving: time.Second}
+			rates := advise.Rates{Reads: 100, Builds: 1, MinSaving: 10 * time.Second}
 			rate := func(into *float64) func(string) error {
 				return func(text string) (err error) {
 					*into, err = advise.ParseRate(text)
@@ -28,7 +28,7 @@ func adviseCommand() command {
 			}
 			own.Func("reads", "take each model to be read `N` times a day; 100 unless told", rate(&rates.Reads))
 			own.Func("builds", "take the project to be built `N` times a day; 1 unless told", rate(&rates.Builds))
-			own.Func("min-saving", "advise only what saves this `TIME` a day; 1s unless told", func(text string) (err error) {
+			own.Func("min-saving", "advise only what saves this `TIME` a day; 10s unless told", func(text string) (err error) {
 				if rates.MinSaving, err = time.ParseDuration(text); err != nil || rates.MinSaving < 0 {
 					return errors.New("it must be a time such as 30s or 5m")
 				}

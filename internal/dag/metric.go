@@ -9,8 +9,9 @@ type MetricInfo struct {
 	Type string
 	// Formula has the metrics that it uses written out, down to their measures.
 	Formula Term
-	// Uses is the metrics that it names directly.
-	Uses []*Node
+	// Uses is the metrics that it names directly, and Written its formula over their names.
+	Uses    []*Node
+	Written string
 }
 
 // Term is arithmetic over measures. Exactly one of Measure, Number and Op is set.

@@ -32,7 +32,9 @@ type Entry struct {
 	// Components is the aggregates that the expression is made of.
 	Components []Component `json:"components" yaml:"components"`
 	Sources    []Source    `json:"sources" yaml:"sources"`
-	Uses       []string    `json:"uses,omitempty" yaml:"uses,omitempty"`
+	// Formula is a ratio's or a derived metric's definition in terms of the metrics that it Uses.
+	Formula string   `json:"formula,omitempty" yaml:"formula,omitempty"`
+	Uses    []string `json:"uses,omitempty" yaml:"uses,omitempty"`
 	// Dimensions is the declared dimensions that it can be grouped by.
 	Dimensions []string `json:"dimensions,omitempty" yaml:"dimensions,omitempty"`
 }
@@ -121,14 +123,22 @@ func describeMetric(n *dag.Node) (entry Entry, facts []*dag.Node) {
 		}
 	}
 	spell := func(measure *dag.Measure) string {
-		return Aggregation(measure, func(column string) string {
-			if len(facts) > 1 {
-				return measure.Of.Name + "." + column
-			}
-			return column
-		})
+		if len(facts) == 1 {
+			return Aggregation(measure, func(column string) string { return column })
+		}
+		qualified := *measure
+		qualified.Column = measure.Of.Name + "." + cmp.Or(measure.Column, "*")
+		return Aggregation(&qualified, func(column string) string { return column })
 	}
-	entry.Expression = Expression(m.Formula, spell)
+	entry.Expression = Expression(m.Formula, func(measure *dag.Measure) string {
+		if measure.Moment != nil && slices.ContainsFunc(measures, func(other *dag.Measure) bool { return !sameRows(measure, other) }) {
+			return spell(measure) + " /* at " + spellMoment(measure.Moment) + " */"
+		}
+		return spell(measure)
+	})
+	if len(m.Uses) > 0 && m.Type != "filtered" {
+		entry.Formula = m.Written
+	}
 	for _, measure := range measures {
 		entry.Components = append(entry.Components, Component{
 			Expression: spell(measure), Model: measure.Of.ID, Additivity: additivity(dag.Term{Measure: measure}), At: spellMoment(measure.Moment),

@@ -176,7 +176,7 @@ func TestGlossaryDerivesAdditivity(t *testing.T) {
 		"long":       "additive: sum(miles) filter (where miles > 900)",
 		"km":         "additive: cast(-(1.6 * sum(miles)) as double) / nullif(2, 0)",
 		"latest":     "semi_additive: sum(miles)",
-		"earlier":    "semi_additive: sum(miles) - sum(miles)",
+		"earlier":    "semi_additive: sum(miles) - sum(miles) /* at the latest day of each tail */",
 		"longest":    "non_additive: max(miles)",
 		"tails":      "non_additive: count(distinct tail)",
 		"mean":       "non_additive: cast(sum(miles) as double) / nullif(count(miles), 0)",

@@ -198,9 +198,9 @@ func (r *resolver) qualified(fact *dag.Node, parts []string) (place, error) {
 	return place{p, column.Name}, nil
 }
 
-// modelAt returns the model, or the source "schema.table", that parts start with, and how many name it.
+// modelAt returns the model, or the source with its dotted name, that parts start with, and how many name it.
 func (r *resolver) modelAt(parts []string) (*dag.Node, int) {
-	for size := min(len(parts), 2); size > 0; size-- {
+	for size := len(parts); size > 0; size-- {
 		name := strings.Join(parts[:size], ".")
 		for _, n := range r.graph.Nodes() {
 			if (n.Kind == dag.Model || n.Kind == dag.Source) && strings.EqualFold(n.Name, name) {

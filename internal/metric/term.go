@@ -1,6 +1,7 @@
 package metric
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -98,6 +99,8 @@ func Aggregation(m *dag.Measure, column func(name string) string) string {
 	return call + " filter (where " + allOf(m.Where) + ")"
 }
 
+var oneWord = regexp.MustCompile(`^\w+$`)
+
 // allOf joins users' predicates. A line break keeps a closing comment from eating what follows.
 func allOf(predicates []string) string {
 	terms := make([]string, len(predicates))
@@ -105,9 +108,9 @@ func allOf(predicates []string) string {
 		if terms[i] = strings.TrimSpace(p); strings.Contains(p, "--") {
 			terms[i] += "\n"
 		}
+		if len(terms) > 1 && !oneWord.MatchString(terms[i]) {
+			terms[i] = "(" + terms[i] + ")"
+		}
 	}
-	if len(terms) == 1 {
-		return terms[0]
-	}
-	return "(" + strings.Join(terms, ") and (") + ")"
+	return strings.Join(terms, " and ")
 }

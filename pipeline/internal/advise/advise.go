@@ -171,7 +171,7 @@ func Weigh(n *dag.Node, demand Demand, t Timing, rates Rates) Verdict {
 			why := fmt.Sprintf("a full build takes %s, and its last 3 days take %s", Spell(t.Build.Seconds()), Spell(r.Build.Seconds()))
 			offer(dag.Incremental, stored(r.Build),
 				fmt.Sprintf("Incremental(%q, dsl.Merge()).Cursor(dsl.Lookback(m.%s, 72*time.Hour)).", why, fieldOf(r.Column.Name)),
-				fmt.Sprintf("Right only if no row is deleted, and none changes with a %s older than 3 days; verify checks that.", r.Column.Name))
+				fmt.Sprintf("Right only if no row is deleted, and every row that is new or changed has its %s in the last 3 days; verify checks that.", r.Column.Name))
 		}
 	}
 	return v

@@ -6,6 +6,7 @@ import (
 	"os"
 	osexec "os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -210,21 +212,50 @@ func TestSiteInChromium(t *testing.T) {
 	assert.Equal(t, []string{b.url}, b.requests)
 }
 
+func TestCrowdedGraphDrawsWhatIsInView(t *testing.T) {
+	t.Parallel()
+	b := open(t, Content{Graph: wide(t, 400)})
+	names := func() []string { return strings.Split(b.text(".label :first-child"), "|") }
+	assert.Len(t, names(), 80+400+16)
+	b.press("++++++")
+	middle := names()
+	assert.Less(t, len(middle), 300)
+	b.press(strings.Repeat(kb.ArrowDown, 16))
+	assert.NotSubset(t, middle, names(), "panning brings in more")
+
+	b.lock.Lock()
+	defer b.lock.Unlock()
+	assert.Empty(t, b.complaints)
+}
+
+// BenchmarkBrowser reports the processor time of the page's main thread, with 2,000 models.
 func BenchmarkBrowser(b *testing.B) {
 	page := open(b, Content{Graph: wide(b, 2000)})
-	for _, action := range []struct {
+	_, err := chromedp.Call(page.ctx, performance.Enable, performance.EnableParams{TimeDomain: "threadTicks"})
+	require.NoError(b, err)
+	busy := func() float64 {
+		got, err := chromedp.Call(page.ctx, performance.GetMetrics, struct{}{})
+		require.NoError(b, err)
+		return got.Metrics[slices.IndexFunc(got.Metrics, func(m *performance.Metric) bool { return m.Name == "TaskDuration" })].Value
+	}
+	steps := []struct {
 		name string
 		do   func()
 	}{
-		{"open", func() { page.do(chromedp.Reload()); page.settle() }},
-		{"zoom", func() { page.click(".zoom button"); page.press("0") }},
 		{"search", func() { page.search("o"); page.press(kb.Escape) }},
-		{"model", func() { page.visit("#/run"); page.visit("#/node/fct_orders_7") }},
-	} {
-		b.Run(action.name, func(b *testing.B) {
-			for b.Loop() {
-				action.do()
-			}
-		})
+		{"model", func() { page.visit("#/node/fct_orders_7") }},
+		{"graph", func() { page.visit("#/lineage") }},
+		{"zoom", func() { page.press("+") }},
+	}
+	spent := map[string]float64{}
+	for b.Loop() {
+		for _, step := range steps {
+			before := busy()
+			step.do()
+			spent[step.name] += busy() - before
+		}
+	}
+	for name, seconds := range spent {
+		b.ReportMetric(1000*seconds/float64(b.N), name+"-ms")
 	}
 }

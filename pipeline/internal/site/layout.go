@@ -32,13 +32,10 @@ const (
 	mostBends = 3000
 )
 
-// feeds returns the nodes whose rows or values a node is made of. What only its tests read is left out.
+// feeds returns the nodes whose rows a node is made of. What only its tests read is left out.
 func feeds(n *dag.Node) []*dag.Node {
-	switch {
-	case n.Kind == dag.Exposure:
+	if n.Kind == dag.Exposure {
 		return n.Parents
-	case n.Metric != nil && len(n.Metric.Uses) > 0:
-		return n.Metric.Uses
 	}
 	var nodes []*dag.Node
 	for _, in := range n.Inputs {

@@ -2,11 +2,15 @@
 // that marks a node.
 function startTree() {
   const order = ['source', 'model', 'metric', 'exposure'];
-  const title = node => ({source: `Sources in ${node.schema}`, model: node.layer ?? 'Models', metric: 'Metrics', exposure: 'Exposures'})[node.kind];
+  const title = node => ({source: node.schema, model: node.layer ?? 'models', metric: 'metrics', exposure: 'exposures'})[node.kind];
+  const headings = {source: 'Sources', model: 'Models', metric: 'Uses', exposure: 'Uses'};
   const sorted = project.nodes.toSorted((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind) || (a.kind === 'source' ? byName(a, b) : a.column - b.column));
   const links = new Map(), openers = new Map();
-  for (const [name, members] of Map.groupBy(sorted, title)) {
-    const group = el('details', {ontoggle: () => group.open && open()}, el('summary', {}, el('span', {}, name), quiet(`${members.length}`)));
+  let heading;
+  for (const members of Map.groupBy(sorted, node => `${node.kind} ${title(node)}`).values()) {
+    const name = title(members[0]);
+    if (heading !== headings[members[0].kind]) byID('tree').append(el('p', {}, heading = headings[members[0].kind]));
+    const group = el('details', {ontoggle: () => group.open && open()}, el('summary', {title: name}, el('span', {}, name), quiet(`${members.length}`)));
     function open() {
       group.open = true;
       if (links.has(members[0])) return;
@@ -70,7 +74,7 @@ function navigate(event) {
   document.title = `${view.querySelector('h1').textContent} · ${project.project}`;
   for (const tab of byID('sections').children) tab.setAttribute('aria-current', tab.hash === `#/${page}`);
   markInTree(node);
-  if (event) main.focus({preventScroll: true});
+  (main.querySelector('.stage svg') ?? (event && main))?.focus({preventScroll: true, focusVisible: false});
 }
 
 byID('skip').addEventListener('click', () => main.focus());

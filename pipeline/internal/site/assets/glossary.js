@@ -9,6 +9,8 @@ function metricFacts(entry) {
   const [name, meaning] = additivities[entry.additivity], by = entry.dimensions ?? [];
   return [
     ['Type', words(entry.type)],
+    ['Formula', code(entry.formula)],
+    ['Made of', separated((entry.uses ?? []).map(used => link(`metric:${used}`)))],
     ['Expression', code(entry.expression)],
     ['Additivity', [name, quiet(` ${meaning}`)]],
     ['Source', separated(entry.sources.map(source => [link(source.model), source.one_row_per && quiet(` one row per ${source.one_row_per}`)]))],
@@ -30,7 +32,7 @@ function glossaryPage(chosen) {
     entries.length + dimensions.length === 0 && prose('The project declares no metrics or dimensions.'),
     entries.length > 0 && section(['Metrics', quiet(`${entries.length}`)], table(['Metric', 'Definition', 'Additivity', 'Status'], entries.map(entry => [
       named(link(`metric:${entry.name}`), entry),
-      [prose(entry.description), quiet(code(entry.expression))],
+      [prose(entry.description), quiet(code(entry.formula ?? entry.expression))],
       el('span', {class: 'whole'}, additivities[entry.additivity][0]), verified(entry),
     ]))),
     dimensions.length > 0 && section(['Dimensions', quiet(`${dimensions.length}`)], table(['Dimension', 'Definition', 'Type', 'Status'], dimensions.map(entry => [

@@ -1,4 +1,4 @@
-const box = {height: 44, gap: 14, bend: 10, between: 64, margin: 28, letter: 7.3, widest: 34};
+const box = {height: 44, gap: 14, bend: 10, between: 62, margin: 24, buttons: 18, letter: 7.3, widest: 29};
 // Past this many nodes a graph is drawn tight, and its nodes are left out of the tab order.
 const crowd = 60;
 
@@ -14,7 +14,7 @@ function arrange(shown) {
   }));
   const size = column => column.reduce((sum, s) => sum + s.size, 0);
   const tallest = Math.max(...[...columns.values()].map(size));
-  const between = box.between + Math.min(110, tallest / 25);
+  const between = box.between + Math.min(70, tallest / 50);
   let x = 0;
   for (const column of columns.values()) {
     const letters = column.reduce((most, s) => Math.max(most, s.node ? Math.max(shortName(s.node).length, caption(s.node).length * 0.8) : 0), 10);
@@ -35,13 +35,14 @@ function arrange(shown) {
 
 function caption(node) {
   if (node.kind === 'source') return node.schema;
+  if (node.kind === 'metric') return `${words(metrics.get(node.name).type)} metric`;
   return node.language === 'csv' ? 'seed' : node.exposure?.type ?? kindOf(node);
 }
 
 function drawNode({node, x, y, width}, {focus, href, tabindex}) {
   const name = shortName(node), status = statusOf(node), top = -box.height / 2;
   return svg('a', {
-    class: `node ${toneOf(node)}${node === focus ? ' focus' : ''}`, href: href(node), tabindex,
+    class: `node ${toneOf(node)}${node === focus ? ' focus' : ''} last-${status}`, href: href(node), tabindex,
     transform: `translate(${x} ${y})`, 'data-id': node.id, 'aria-label': `${node.name}, ${kindOf(node)}`,
   },
   svg('title', {}, node.name + (status ? `: ${status}` : '')),
@@ -54,13 +55,18 @@ function drawNode({node, x, y, width}, {focus, href, tabindex}) {
     svg('text', {class: 'sign', x: width - 3, y: top + 7}, status === 'warn' ? '!' : '×')]);
 }
 
-// An edge leads away from the focus.
-function drawEdge({edge, slots}, {focus, href}) {
+function curve({slots}) {
   let d = `M${slots[0].x + slots[0].width} ${slots[0].y}`;
   slots.slice(1).forEach((to, i) => {
     const from = slots[i], middle = (from.x + from.width + to.x) / 2;
     d += `C${middle} ${from.y} ${middle} ${to.y} ${to.x} ${to.y}${to.node ? '' : `h${to.width}`}`;
   });
+  return d;
+}
+
+// An edge leads away from the focus.
+function drawEdge(route, {focus, href}) {
+  const {edge} = route, d = curve(route);
   const far = focus && edge.to.column <= focus.column ? edge.from : edge.to;
   return svg('a', {
     class: `edge${edge.from === focus || edge.to === focus ? ' near' : ''}`, href: href(far), tabindex: -1,
@@ -68,16 +74,36 @@ function drawEdge({edge, slots}, {focus, href}) {
   }, svg('title', {}, `${edge.from.name} → ${edge.to.name}`), svg('path', {class: 'line', d}), svg('path', {class: 'reach', d}));
 }
 
+// painter returns a function that fills a layer for the heights in view. Of a crowded graph it draws
+// only what is near them or, from afar, bare boxes over one path for all edges.
+function painter(layer, drawing, options, crowded) {
+  const slots = [...drawing.slots.values()].sort((a, b) => a.x - b.x || a.y - b.y);
+  let drawn;
+  return (top, bottom, level) => {
+    const afar = crowded && level === 'far', spare = crowded && !afar ? (bottom - top) / 3 : Infinity;
+    if (drawn?.afar === afar && drawn.top <= top && drawn.bottom >= bottom && drawn.spare <= 2 * spare) return;
+    drawn = {afar, spare, top: top - spare, bottom: bottom + spare};
+    const inView = places => places.some(s => s.y >= drawn.top) && places.some(s => s.y <= drawn.bottom);
+    layer.replaceChildren();
+    fill(layer, {}, [
+      afar ? svg('g', {class: 'edge'}, svg('path', {class: 'line', d: drawing.routes.map(curve).join('')}))
+        : drawing.routes.filter(route => inView(route.slots)).map(route => route.element ??= drawEdge(route, options)),
+      slots.filter(slot => inView([slot])).map(slot => slot.element ??= drawNode(slot, options)),
+    ]);
+  };
+}
+
 // camera pans and zooms a drawing. A tall one shrinks only downwards, so its columns stay apart.
-function camera(frame, layer, drawing) {
+function camera(frame, layer, drawing, paint) {
   const view = {x: 0, y: 0, zoom: 1, fitted: true};
   const across = () => Math.min(1, (frame.clientWidth - 2 * box.margin) / drawing.width);
-  const whole = () => Math.min(across(), (frame.clientHeight - 2 * box.margin) / drawing.height);
-  const wide = () => Math.max(view.zoom, across());
+  const whole = () => Math.min(across(), (frame.clientHeight - 2 * box.margin - box.buttons) / drawing.height);
+  const wide = () => whole() < 0.7 * across() ? Math.max(view.zoom, across()) : view.zoom;
   function show() {
     layer.setAttribute('transform', `translate(${view.x} ${view.y}) scale(${wide()} ${view.zoom})`);
     const level = view.zoom < 0.17 || wide() < 0.25 ? 'far' : view.zoom / wide() < 0.99 ? 'flat' : 'near';
     if (frame.dataset.level !== level) frame.dataset.level = level;
+    paint(-view.y / view.zoom, (frame.clientHeight - view.y) / view.zoom, level);
     if (level !== 'flat') return;
     const letters = Math.min(wide(), view.zoom * 3.3);
     frame.style.setProperty('--letters', `${letters / wide()}, ${letters / view.zoom}`);
@@ -86,7 +112,7 @@ function camera(frame, layer, drawing) {
     view.zoom = whole();
     Object.assign(view, {
       x: (frame.clientWidth - drawing.width * wide()) / 2,
-      y: (frame.clientHeight - drawing.height * view.zoom) / 2 - drawing.top * view.zoom, fitted: true,
+      y: (frame.clientHeight - box.buttons - drawing.height * view.zoom) / 2 - drawing.top * view.zoom, fitted: true,
     });
     show();
   }
@@ -155,13 +181,11 @@ function steer(canvas, eye, ownsWheel) {
 // graph draws some nodes and the edges among them. An inline one leaves the wheel to its page.
 function graph(shown, {focus, href, inline}) {
   const drawing = arrange(shown), options = {focus, href, tabindex: shown.size > crowd ? -1 : 0};
-  const lines = new Map(drawing.routes.map(route => [route.edge, drawEdge(route, options)]));
-  const layer = svg('g', {class: 'layer'}, [...lines.values()],
-    [...drawing.slots.values()].sort((a, b) => a.x - b.x || a.y - b.y).map(slot => drawNode(slot, options)));
+  const routes = new Map(drawing.routes.map(route => [route.edge, route])), layer = svg('g', {});
   const nodeAt = event => nodes.get(event.target.closest('.node')?.dataset.id);
   const light = on => event => {
     const node = nodeAt(event);
-    for (const edge of node ? [...node.into, ...node.outOf] : []) lines.get(edge)?.classList.toggle('lit', on);
+    for (const edge of node ? [...node.into, ...node.outOf] : []) routes.get(edge)?.element?.classList.toggle('lit', on);
   };
   const canvas = svg('svg', {
     tabindex: 0, role: 'group', 'aria-label': 'Lineage graph. Arrows pan, plus and minus zoom, and 0 fits it.',
@@ -173,8 +197,11 @@ function graph(shown, {focus, href, inline}) {
     onfocusin: event => nodeAt(event) && event.target.matches(':focus-visible') && eye.reveal(drawing.slots.get(nodeAt(event))),
   }, canvas, el('div', {class: 'zoom'},
     button('+', 'Zoom in', () => eye.zoom(1.4)), button('−', 'Zoom out', () => eye.zoom(1 / 1.4)), button('Fit', 'Fit the graph', () => eye.fit())));
-  if (inline) frame.style.height = `${Math.min(460, Math.max(150, drawing.height + 2 * box.margin))}px`;
-  const eye = camera(frame, layer, drawing);
+  if (inline) {
+    const spare = 2 * box.margin + box.buttons + 2;
+    frame.style.height = `clamp(150px, ${100 * drawing.height / drawing.width}vw + ${spare}px, ${Math.min(480, drawing.height + spare)}px)`;
+  }
+  const eye = camera(frame, layer, drawing, painter(layer, drawing, options, shown.size > crowd));
   steer(canvas, eye, !inline);
   return frame;
 }

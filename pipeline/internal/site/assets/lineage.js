@@ -19,7 +19,7 @@ function lineagePage(focus) {
     el('div', {class: 'bar'}, el('h1', {}, focus ? focus.name : 'Lineage'), count,
       el('span', {class: 'tools'}, focus
         ? [reach, el('a', {class: 'button', href: '#/lineage'}, 'Whole graph'), el('a', {class: 'button main', href: pageOf(focus)}, 'Open page')]
-        : quiet('Click a node to focus on it'))),
+        : quiet(`${nodes.size > crowd ? 'Scroll to zoom in on names. ' : ''}Click a node to focus on it.`))),
     stage,
     el('div', {class: 'legend'},
       [['source', 'source'], ['view', 'view'], ['stored', 'stored rows'], ['ephemeral', 'ephemeral'], ['metric', 'metric'], ['exposure', 'exposure']]

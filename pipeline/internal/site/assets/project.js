@@ -12,11 +12,11 @@ for (const edge of project.edges) {
 const pageOf = node => `#/node/${encodeURIComponent(node.id)}`;
 const lineageOf = node => `#/lineage/${encodeURIComponent(node.id)}`;
 const dimensionPage = name => `#/glossary/${encodeURIComponent(name)}`;
-const link = id => nodes.has(id) ? el('a', {href: pageOf(nodes.get(id))}, nodes.get(id).name) : id;
 const byName = (a, b) => a.name < b.name ? -1 : 1;
 
 // A source goes by its table, as its schema is shown beside it.
 const shortName = node => node.kind === 'source' ? node.table : node.name;
+const link = (id, node = nodes.get(id)) => node ? el('a', {href: pageOf(node), title: node.name}, shortName(node)) : id;
 const kindOf = node => node.kind === 'model' ? words(node.materialization) : node.kind;
 const toneOf = node => node.kind === 'model' && !['view', 'ephemeral'].includes(node.materialization) ? 'stored' : node.materialization || node.kind;
 

@@ -10,14 +10,15 @@ function runPage() {
 
   const bar = step => el('a', {
     class: `span ${step.status}${critical.has(step.node) ? ' critical' : ''}`, tabindex: -1, 'aria-hidden': true,
-    href: nodes.has(step.node) && pageOf(nodes.get(step.node)), title: `${step.node}: ${duration(step.duration_ns)}`,
+    href: nodes.has(step.node) && pageOf(nodes.get(step.node)), title: `${step.node ?? 'preparing'}: ${duration(step.duration_ns)}`,
     style: {left: percent(step.offset_ns), width: percent(step.duration_ns)},
   });
   const row = (label, steps) => el('div', {class: 'row'}, el('span', {class: 'name'}, label), el('span', {class: 'track'}, steps.map(bar)), quiet(total(steps)));
   const chart = rows => el('div', {class: 'timeline'},
     el('div', {class: 'row axis'}, el('span', {}), el('span', {class: 'track'}, [0, 1, 2, 3].map(i => el('span', {}, i ? duration(length * i / 4) : '0'))), quiet('took')),
     rows);
-  const each = steps => chart(steps.map(step => row(link(step.node), [step])));
+  const each = steps => chart(steps.map(step => row(link(step.node) ?? quiet('connecting and preparing'), [step])));
+  const preparing = ran.slice(0, 1).map(first => ({status: 'pass', offset_ns: 0, duration_ns: first.offset_ns}));
 
   const lanes = [];
   for (const step of ran) (lanes.find(lane => end(lane.at(-1)) <= step.offset_ns) ?? lanes[lanes.push([]) - 1]).push(step);
@@ -32,5 +33,5 @@ function runPage() {
       badge(status, status), separated(troubled.filter(step => step.status === status).map(step => link(step.node)))]))),
     ran.length > crowd && section('Threads', chart(lanes.map((lane, i) => row(`Thread ${i + 1}`, lane)))),
     section(['Critical path', quiet('the slowest chain of dependencies, which more threads cannot shorten')], each(path)),
-    section(['Timeline', quiet('the critical path is in gold')], each(ran)));
+    section(['Timeline', quiet('the critical path is in gold')], each([...preparing, ...ran])));
 }
