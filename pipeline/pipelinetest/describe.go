@@ -86,10 +86,8 @@ func (s *sandbox) producedBy(n *dag.Node) ([]sqltype.Column, error) {
 	case n.Kind != dag.Model:
 		return nil, nil
 	}
-	for _, in := range n.Inputs {
-		if s.describe(in.Node).err != nil {
-			return nil, nil
-		}
+	if slices.ContainsFunc(n.Inputs, func(in dag.Input) bool { return len(s.describe(in.Node).columns) == 0 }) {
+		return nil, nil
 	}
 	overEmpty := s.Composer
 	overEmpty.Override = func(input *dag.Node) (string, bool) { return s.Empty(s.describe(input).columns), true }

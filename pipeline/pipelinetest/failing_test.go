@@ -65,7 +65,7 @@ var failures = []failure{
 	fails("no declarations", func(t *testing.T) { pt.NothingLeftOut(t, "../../internal/sqltype", shop) }, "declare nothing"),
 
 	fails("misspelt column", checking(customers, "select emial from input"), "shop_test.go:N: probe:", "emial"),
-	fails("misspelt column in a test", checking(tidy, "select * from input", dsl.Expect("long", "email_lenght > 3")), "email_lenght"),
+	fails("misspelt column in a test", checking(tidy, "select * from input", dsl.Expect("long", "email_size > 3")), "email_size"),
 	fails("misspelt column in NewRows", func(t *testing.T) {
 		pt.Check(t, dsl.NewProject("shop", ordersTaking(dsl.Merge(), "updated > (select max(updated_at) from this)")))
 	}, "orders:", `"updated"`),
@@ -87,7 +87,7 @@ var failures = []failure{
 		project, _ := over(tidy, "select * from input",
 			dsl.NoRows("numeric", "select * from this where cast(code as int) < 0"), dsl.Expect("a", "true"), dsl.Expect("b", "true"))
 		pt.Build(t, project, pt.Samples())
-	}, "the test numeric could not run", "Could not convert string"),
+	}, "numeric could not run", "Could not convert string"),
 	fails("expected failure passes", func(t *testing.T) { pt.Build(t, shop, pt.Fails(tidy, "grain_unique")) },
 		"grain_unique of tidy should fail, but passed"),
 	fails("expected failure is misspelt", func(t *testing.T) { pt.Build(t, shop, pt.Fails(tidy, "unique")) },

@@ -8,6 +8,7 @@ import (
 
 	"github.com/assay-pipeline/assay/dsl"
 	"github.com/assay-pipeline/assay/exec"
+	"github.com/assay-pipeline/assay/internal/compose"
 	"github.com/assay-pipeline/assay/internal/dag"
 )
 
@@ -38,7 +39,7 @@ func Incremental(t *testing.T, project dsl.Project, first, second Batch, more ..
 		}
 		conclude(t, []verdict{{name: name, parts: verdicts}})
 		for _, n := range b.incrementalModels() {
-			contents[n.ID] = append(contents[n.ID], b.Query(t, "select sum(hash(t)) from ("+b.sandbox.Read(n)+") as t")[0][0])
+			contents[n.ID] = append(contents[n.ID], b.checksum(t, n))
 		}
 	}
 	if len(contents) == 0 {
@@ -50,6 +51,11 @@ func Incremental(t *testing.T, project dsl.Project, first, second Batch, more ..
 		}
 	}
 	return b
+}
+
+func (b *Built) checksum(t testing.TB, n *dag.Node) string {
+	t.Helper()
+	return b.Query(t, "select sum(hash(assay_row)) from "+compose.Sub(b.sandbox.Read(n), "assay_row"))[0][0]
 }
 
 func (b *Built) incrementalModels() []*dag.Node {

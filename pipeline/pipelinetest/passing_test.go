@@ -147,3 +147,23 @@ func TestIncrementalAcceptsUpdatesTiesAndLateRows(t *testing.T) {
 	)
 	built.Expect(t, orders, "price \n 11 \n 20 \n 30 \n 40")
 }
+
+func TestIncrementalFollowsTheClockAndNewColumns(t *testing.T) {
+	type reading struct {
+		dsl.Relation
+		Day dsl.Col[dsl.Date]
+	}
+	daily := dsl.Model("daily", func(m *reading) dsl.Def {
+		return dsl.OneRowPer("day", m.Day).
+			Incremental("it is large", dsl.TimeBatches(m.Day, dsl.Day, day(1))).
+			OnSchemaChange(dsl.AddColumns).
+			With("notes", rawNotes).
+			SQL(`select * from notes`)
+	})
+	built := pt.Incremental(t, dsl.NewProject("weather", daily),
+		pt.Batch{pt.At(day(2)), pt.Rows(rawNotes, "day::date, t::int \n 2026-03-01, 5")},
+		pt.Batch{pt.At(day(4)), pt.Rows(rawNotes, `day, t, "rain::decimal(4,1)"
+			2026-03-03, 0, 2.5`)},
+	)
+	built.Expect(t, daily, "day, t, rain \n 2026-03-01, 5, null \n 2026-03-03, 0, 2.5")
+}

@@ -204,9 +204,12 @@ func (s *sandbox) addFixture(f Fixture) error {
 	if err != nil {
 		return err
 	}
+	if err := s.widen(name, given.headings); err != nil {
+		return err
+	}
 	columns, rows, err := s.stageLike(s.SelectAll(name), given)
 	if errors.Is(err, errNoColumn) {
-		return fmt.Errorf("%w. If it is not declared, give its type in the first build's heading, as in amount::bigint", err)
+		return fmt.Errorf("%w. If it is not declared, give its type in the heading, as in amount::bigint", err)
 	} else if err != nil {
 		return err
 	}
@@ -224,6 +227,17 @@ func (s *sandbox) addFixture(f Fixture) error {
 		}
 	}
 	return s.do(warehouse.ReplacePartitions{Batch: batch, By: key})
+}
+
+// widen adds the typed headings that a table lacks, as when a source gains a column between builds.
+func (s *sandbox) widen(table warehouse.Name, headings []warehouse.Column) error {
+	present, err := s.conn.Describe(s.ctx, s.SelectAll(table))
+	if err != nil {
+		return err
+	}
+	return s.do(warehouse.AddColumns{Name: table, Columns: slices.DeleteFunc(slices.Clone(headings), func(c warehouse.Column) bool {
+		return c.Type.Family == "" || indexOf(present, c.Name) >= 0
+	})})
 }
 
 // stageLike stores a table's rows with the types that a query gives to the same columns.
