@@ -80,7 +80,7 @@ var failures = []failure{
 		"--- FAIL: TestFailures/broken_grain/tidy/grain_unique", "--- PASS: TestFailures/broken_grain/tidy/grain_not_null",
 		"--- SKIP: TestFailures/broken_grain/customers", "--- PASS: TestFailures/broken_grain/orders/grain_unique"),
 	fails("SQL fails on the rows", func(t *testing.T) {
-		project, _ := over(tidy, "select cast(code as int) as n from input", dsl.Expect("positive", "n > 0"))
+		project, _ := over(tidy, "select * from input", dsl.Expect("positive", "cast(code as int) > 0"))
 		pt.Build(t, project, pt.Samples())
 	}, "Could not convert string"),
 	fails("SQL of a test fails on the rows", func(t *testing.T) {

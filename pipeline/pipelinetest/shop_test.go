@@ -110,10 +110,10 @@ var shouted = dsl.Model("shouted", func(*dsl.Relation) dsl.Def {
 
 var shop = dsl.NewProject("shop", customerHistory, orders)
 
-// over is a model, "probe", that runs a query on the alias "input", and a project of it.
+// over is a table, "probe", that runs a query on the alias "input", and a project of it.
 func over(in dsl.Input, query string, tests ...dsl.Test) (dsl.Project, *dsl.Relation) {
 	probe := dsl.Model("probe", func(*dsl.Relation) dsl.Def {
-		return dsl.NoGrain("a probe").With("input", in).Test(tests...).SQL(query)
+		return dsl.NoGrain("a probe").Table("an error then aborts its transaction").With("input", in).Test(tests...).SQL(query)
 	})
 	return dsl.NewProject("probe", probe), probe
 }
