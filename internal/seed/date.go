@@ -124,6 +124,8 @@ func dateHabit(text string) habit {
 }
 
 // day works out which part is the year, which the month and which the day.
+//
+//nolint:nilerr // that one reading fails is what settles the other
 func (f *File) day(parts [3]string, column int) (time.Time, error) {
 	a, b, c := parts[0], parts[1], parts[2]
 	switch {
