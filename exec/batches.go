@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assay-pipeline/assay/exec/internal/ledger"
+	"github.com/assay-pipeline/assay/internal/compose"
 	"github.com/assay-pipeline/assay/internal/dag"
 )
 
@@ -130,26 +131,41 @@ func (t *task) finishedPeriods(ctx context.Context) (spans, error) {
 	if t.trusted && recorded {
 		return t.inWholePeriods(t.last.Finished), nil
 	}
+	held, err := t.periodsIn(ctx, t.sql.SelectAll(t.name))
+	if err != nil || recorded || len(held) == 0 {
+		return t.inWholePeriods(t.last.Finished).within(held), err
+	}
+	// The last build ran no earlier than the latest period, and may have missed rows from there back
+	// to Redo. Those periods are built again, unless the inputs have moved on.
+	load := t.node.Load
+	doubtful := held.minus(between(load.Begin, load.Period.Add(held[len(held)-1].Start, -load.Redo)))
+	if !t.run.planning {
+		read := t.batchRows(doubtful)
+		if doubtful, err = t.periodsIn(ctx, filtered(t.sql.Wrap(read.bindings, read.body), read.where)); err != nil {
+			return nil, err
+		}
+	}
+	return held.minus(doubtful), nil
+}
+
+// periodsIn lists, in order and one by one, the periods in which a query has rows.
+func (t *task) periodsIn(ctx context.Context, query string) (spans, error) {
 	load, d := t.node.Load, t.sql.Dialect
 	column := d.Ident(load.TimeColumn)
-	_, rows, err := t.s.fetch(ctx, "select distinct date_trunc("+d.Literal(string(load.Period))+", "+column+") from "+d.Relation(t.name)+
+	_, rows, err := t.s.fetch(ctx, "select distinct date_trunc("+d.Literal(string(load.Period))+", "+column+") from "+compose.Sub(query, "assay_timed")+
 		" where "+column+" is not null order by 1")
 	if err != nil {
 		return nil, err
 	}
-	var held spans
+	var periods spans
 	for _, row := range rows {
 		start, ok := row[0].(time.Time)
 		if !ok {
-			return nil, fmt.Errorf("the table's column %s is no date or timestamp", load.TimeColumn)
+			return nil, fmt.Errorf("the column %s is no date or timestamp", load.TimeColumn)
 		}
-		held = append(held, ledger.Span{Start: start, End: load.Period.Add(start, 1)})
+		periods = append(periods, ledger.Span{Start: start, End: load.Period.Add(start, 1)})
 	}
-	if recorded || len(held) == 0 {
-		return t.inWholePeriods(t.last.Finished).within(held), nil
-	}
-	// The last build ran no earlier than the latest period.
-	return held.within(between(load.Begin, load.Period.Add(held[len(held)-1].Start, -load.Redo))), nil
+	return periods, nil
 }
 
 // inWholePeriods drops the ragged ends that a change of period leaves.

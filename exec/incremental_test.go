@@ -138,6 +138,17 @@ func TestTimeBatchesKeepOldRowsWhenTheLedgerIsLost(t *testing.T) {
 	assert.EqualValues(t, 1, l.Run(exec.Build, l.Job(modelOf(l, "batches", "new")), "m").Test("m", "batch_time_not_null").Failures)
 }
 
+func TestTimeBatchesKeepTheLatestPeriodWhenTheInputHasMovedOn(t *testing.T) {
+	l := newLab(t)
+	l.Land("old", lab.Columns, oldRows...)
+	l.Land("new", lab.Columns, values{3, "c", day(25)})
+	l.Build(modelOf(l, "batches", "old"))
+	l.Exec("drop table @assay_ledger")
+	l.Now = day(25)
+	l.Build(modelOf(l, "batches", "new"))
+	l.Expect("select id from @m", "1", "2", "3")
+}
+
 func TestASnapshotTakesOverDbtsTable(t *testing.T) {
 	l := newLab(t)
 	const columns = "id v ts dbt_scd_id dbt_valid_from dbt_valid_to dbt_is_deleted"
