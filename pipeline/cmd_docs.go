@@ -60,7 +60,7 @@ func writeDocs(ctx context.Context, inv *invocation, path string, offline bool) 
 		if err := describeTheRest(ctx, inv, content); ctx.Err() != nil {
 			return nil, ctx.Err()
 		} else if err != nil {
-			inv.notify(fmt.Sprintf("Some column types are as declared, because the warehouse could not be read: %v", err))
+			inv.notify(fmt.Sprintf("Some column types are as declared: %v", err))
 		}
 	}
 	page, err := site.Render(content)
@@ -113,7 +113,7 @@ func describeTheRest(ctx context.Context, inv *invocation, content site.Content)
 	described, err := site.Describe(ctx, db, inv.target.Warehouse.Dialect(), rest, inv.target.threads())
 	maps.Copy(content.Columns, described)
 	if unread := len(rest) - len(described); err == nil && unread > 0 {
-		err = fmt.Errorf("it lacks, or refuses, %s", console.Plural(unread, "relation"))
+		err = fmt.Errorf("%s could not be read; is the project built?", console.Plural(unread, "relation"))
 	}
 	return errors.Join(err, db.Close())
 }

@@ -129,10 +129,10 @@ func (t Target) queryMetrics(ctx context.Context, project dsl.Project, request m
 		return err
 	}
 	rows, err := conn.Query(ctx, query)
-	if err == nil {
-		err = errors.Join(read(rows), rows.Close())
-	}
 	if err != nil {
+		return failure{fmt.Errorf("the metrics cannot be computed; check the names, and that their models are built: %w", err)}
+	}
+	if err := errors.Join(read(rows), rows.Close()); err != nil {
 		return failure{err}
 	}
 	return nil
