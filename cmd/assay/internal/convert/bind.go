@@ -213,7 +213,7 @@ func (b *binder) aliasOf(r *relation) string {
 		alias = strings.ToLower(r.name)
 	}
 	for i := 1; !usable(alias); i++ {
-		alias = strings.TrimSuffix(fmt.Sprintf("ref_%s_%d", gocode.FileStem(r.name), i), "_1")
+		alias = strings.TrimSuffix(fmt.Sprintf("ref_%s_%d", gocode.Slug(r.name), i), "_1")
 	}
 	b.inputs = append(b.inputs, input{alias, r})
 	return alias
@@ -248,6 +248,7 @@ func (c *converter) bindModel(r *relation) {
 		c.report.add(differs, r.name, "named %s without ref or source, and now depends on it", in.name)
 	}
 	r.inputs, r.words = b.inputs, b.words
+	c.keepNumbering(r)
 	// A ref in a comment, a hook or a branch not taken is an edge to dbt. Only a read makes one here.
 	for _, parent := range r.parents {
 		if !parent.isSource && !slices.ContainsFunc(r.inputs, func(in input) bool { return in.reaches(parent) }) {
@@ -263,4 +264,26 @@ func (c *converter) reads(sql string, r *relation) bool {
 	return err == nil && slices.ContainsFunc(script.Refs(), func(ref sqlscan.Ref) bool {
 		return !ref.Function && c.bySQLName[sqlKey(ref.Parts...)] == r
 	})
+}
+
+func selectFrom(columns, query, alias string) string {
+	return "select " + columns + " from (\n" + withoutSemicolon(query) + "\n) as " + alias
+}
+
+var numbered = regexp.MustCompile(`^(.+)_\d+$`)
+
+// keepNumbering handles SQL that gives two columns one name. DuckDB called the second name_1 for dbt,
+// and does so in a subquery; Assay refuses it anywhere else.
+func (c *converter) keepNumbering(r *relation) {
+	for _, col := range r.known {
+		m := numbered.FindStringSubmatch(col.Name)
+		inherited := slices.ContainsFunc(r.inputs, func(in input) bool { return in.knownAt(col.Name) >= 0 })
+		if c.onDuckDB() && m != nil && r.knownAt(m[1]) >= 0 && !r.words[strings.ToLower(col.Name)] && !inherited {
+			c.report.add(differs, r.name, "its SQL seems to give two columns one name, so a subquery keeps DuckDB's numbering of them")
+			if r.query = selectFrom("*", r.query, "numbered"); r.later != "" {
+				r.later = selectFrom("*", r.later, "numbered")
+			}
+			return
+		}
+	}
 }

@@ -23,13 +23,8 @@ func (r *relation) knownAt(name string) int {
 	return slices.IndexFunc(r.known, func(c dbt.CatalogColumn) bool { return strings.EqualFold(c.Name, name) })
 }
 
-// canDeclare is false for a column that the relation's query is known not to give.
+// canDeclare is false for a column that the relation is known not to have.
 func (r *relation) canDeclare(name string) bool {
-	if r.ResourceType == "snapshot" && !r.isSource && slices.ContainsFunc(snapshotColumns, func(added string) bool {
-		return strings.EqualFold(name, r.snapshotColumn(added))
-	}) {
-		return false
-	}
 	return name != "" && (r.known == nil || r.knownAt(name) >= 0)
 }
 
@@ -110,23 +105,27 @@ func (c *converter) describe(r *relation) {
 		}
 		switch doc := strings.TrimSpace(described.Description); {
 		case doc == "":
-		case r.canDeclare(name) && (r.known != nil || r.mayHave(strings.ToLower(name), map[*relation]bool{})):
+		case r.canDeclare(name) && c.mayHave(r, strings.ToLower(name), map[*relation]bool{}):
 			r.column(name).doc = doc
 		default:
 			r.remarks += gocode.Comment(name + ": " + doc)
-			c.report.add(differs, r.name+"."+name, "described, but not found among the query's columns; the description is now a comment")
+			c.report.add(differs, r.name+"."+name, "described, but not found among the columns; the description is now a comment")
 		}
 	}
 }
 
 // mayHave guesses whether a relation has a column. A wrong declaration would fail its build.
-func (r *relation) mayHave(name string, seen map[*relation]bool) bool {
-	if r.known != nil || r.isSource {
+func (c *converter) mayHave(r *relation, name string, seen map[*relation]bool) bool {
+	if r.known != nil {
 		return r.canDeclare(name)
+	}
+	if r.isSource {
+		isAbsent := c.Catalog != nil && r.path == ""
+		return !isAbsent && c.mentioned[name]
 	}
 	seen[r] = true
 	return r.words[name] || strings.Contains(r.query, "*") &&
-		slices.ContainsFunc(r.inputs, func(in input) bool { return !seen[in.relation] && in.mayHave(name, seen) })
+		slices.ContainsFunc(r.inputs, func(in input) bool { return !seen[in.relation] && c.mayHave(in.relation, name, seen) })
 }
 
 // structure returns the name and the declaration of the relation's struct.

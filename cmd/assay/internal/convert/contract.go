@@ -45,6 +45,7 @@ func (c *converter) contract(r *relation) {
 		r.column(col.Name)
 	}
 	r.call("Contract")
+	c.orderColumns(r)
 	for _, constraint := range constraints {
 		if !c.constrain(r, constraint) {
 			c.report.add(leftOut, r.name, "the %s constraint %s", constraint.Type, cmp.Or(constraint.Expression, constraint.Name, constraint.To))
@@ -88,4 +89,24 @@ func (c *converter) constrain(r *relation, constraint dbt.Constraint) bool {
 		return false
 	}
 	return true
+}
+
+// orderColumns puts the columns in the contract's order, as dbt does, unless the SQL seems to end
+// with them in that order.
+func (c *converter) orderColumns(r *relation) {
+	script, _ := c.scan(r.query) // it was bound
+	last := map[string]int{}
+	for i, chain := range script.Chains() {
+		if chain.Next[0] == "," || chain.Next[0] == "from" || chain.Next[0] == "" {
+			last[chain.Parts[len(chain.Parts)-1]] = i + 1
+		}
+	}
+	var names []string
+	var places []int
+	for _, col := range r.known {
+		names, places = append(names, c.sqlName(col.Name)), append(places, last[strings.ToLower(col.Name)])
+	}
+	if len(names) > 1 && (places[0] == 0 || !slices.IsSorted(places)) {
+		r.query = selectFrom(strings.Join(names, ", "), r.query, "unordered")
+	}
 }

@@ -36,6 +36,12 @@ func (c *converter) metrics() {
 		if doc := strings.TrimSpace(m.Description); doc != "" {
 			code += ".\nDoc(" + gocode.String(doc) + ")"
 		}
+		if len(m.Tags) > 0 {
+			code += ".\nTags(" + gocode.Strings(m.Tags...) + ")"
+		}
+		if len(m.Meta) > 0 {
+			c.report.add(leftOut, m.Name, "a metric's meta")
+		}
 		c.items[m.ID] = c.scope.Claim(gocode.Exported(m.Name), "Metric")
 		c.declarations["metrics"] += "var " + c.items[m.ID] + " = " + code + "\n\n"
 		c.report.metrics++
@@ -108,7 +114,7 @@ func (c *converter) measured(r *relation, measure, expression string, isAdded bo
 		name = measure + "_value"
 		c.declarations["metrics"] += fmt.Sprintf(
 			"var %s = dsl.Model(%q, func(*dsl.Relation) dsl.Def {\nreturn dsl.NoGrain(%q).\nEphemeral().\nWith(\"measured\", %s).\nSQL(%s)\n})\n\n",
-			id, gocode.FileStem(id), "it only adds a measure to "+r.name, r.id, gocode.Block(fmt.Sprintf("select *, %s as %s from measured", expression, name)))
+			id, selectable(measure+"_measure_of_"+r.name), "it only adds a measure to "+r.name, r.id, gocode.Block(fmt.Sprintf("select *, %s as %s from measured", expression, name)))
 		return fmt.Sprintf("dsl.ColumnOf[float64](%s, %q)", id, name)
 	}
 	if col := r.column(name); !isAdded || slices.Contains([]string{"int64", "float64", "dsl.Decimal"}, col.goType) {
@@ -204,6 +210,9 @@ func (c *converter) exposures() {
 		add("Owner", strings.Join(slices.Concat(e.Owner.Name, e.Owner.Email), ", "))
 		add("URL", e.URL)
 		add("Tags", e.Tags...)
+		if e.Label+e.Maturity != "" || len(e.Meta) > 0 {
+			c.report.add(leftOut, e.Name, "an exposure's label, maturity and meta")
+		}
 		c.items[e.ID] = c.scope.Claim(gocode.Exported(e.Name), "Exposure")
 		c.declarations["exposures"] += "var " + c.items[e.ID] + " = " + strings.Join(calls, ".\n") + "\n\n"
 		c.report.exposures++

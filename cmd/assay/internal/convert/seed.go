@@ -46,20 +46,23 @@ func (c *converter) seed(r *relation) error {
 		columns[i] = sqltype.Column{Name: col.Name, Type: sqltype.Parse(col.Type)}
 	}
 
-	if c.loadAsDBT(r, columns, records[1:]) || hasQuotedEmpty(content, reader.Comma) {
-		content = csvText(records, reader.Comma)
-	}
 	file := "seeds/" + r.stem + ".csv"
-	c.files["models/"+file] = content
-	arguments := []string{"seedFiles", gocode.String(file)}
-	options := seed.Options{}
-	if reader.Comma != ',' || readable(content, columns, options) != nil {
+	arguments, options := []string{"seedFiles", gocode.String(file)}, seed.Options{}
+	// The file is copied as it is, and with no options, wherever that gives dbt's rows.
+	if changed := c.loadAsDBT(r, columns, records[1:]); changed || reader.Comma != ',' || readsAs(content, columns, options, records[1:]) != nil {
 		options = seed.Options{Separator: reader.Comma, DecimalMark: '.'}
 		arguments = append(arguments, fmt.Sprintf("dsl.Separator(%q)", reader.Comma), "dsl.DecimalPoint()")
+		if changed || readsAs(content, columns, options, records[1:]) != nil {
+			for i, col := range columns {
+				records[0][i] = col.Name
+			}
+			content = csvText(records, reader.Comma)
+		}
+		if err := readsAs(content, columns, options, records[1:]); err != nil {
+			c.report.add(differs, r.name, "Assay does not read the seed as dbt did: %v", err)
+		}
 	}
-	if err := readable(content, columns, options); err != nil {
-		c.report.add(differs, r.name, "Assay will refuse the file until this is settled: %v", err)
-	}
+	c.files["models/"+file] = content
 	r.end = "CSV(" + strings.Join(arguments, ", ") + ")"
 	return nil
 }
@@ -85,7 +88,7 @@ func (c *converter) seedColumns(r *relation, records [][]string) []dbt.CatalogCo
 		for _, record := range records[1:] {
 			values = append(values, record[i])
 		}
-		columns[i] = dbt.CatalogColumn{Name: name, Type: c.exactType(cmp.Or(string(r.Config.ColumnTypes[name]), inferType(values)))}
+		columns[i] = dbt.CatalogColumn{Name: strings.TrimSpace(name), Type: c.exactType(cmp.Or(string(r.Config.ColumnTypes[name]), inferType(values)))}
 	}
 	return columns
 }
@@ -148,11 +151,6 @@ func (c *converter) loadAsDBT(r *relation, columns []sqltype.Column, rows [][]st
 	return changed
 }
 
-// hasQuotedEmpty finds "", which is NULL to dbt and the empty string to Assay.
-func hasQuotedEmpty(content []byte, separator rune) bool {
-	return regexp.MustCompile(fmt.Sprintf(`(?m)(^|%[1]s)""(%[1]s|\r?$)`, regexp.QuoteMeta(string(separator)))).Match(content)
-}
-
 func csvText(records [][]string, separator rune) []byte {
 	var out bytes.Buffer
 	writer := csv.NewWriter(&out)
@@ -161,16 +159,28 @@ func csvText(records [][]string, separator rune) []byte {
 	return out.Bytes()
 }
 
-// readable returns what a build would say of a seed.
-func readable(content []byte, columns []sqltype.Column, options seed.Options) error {
+// readsAs returns an error unless a build would accept a seed and find these rows' text in it. Assay
+// drops padding and blank rows, and keeps "" apart from NULL; dbt does none of that.
+func readsAs(content []byte, columns []sqltype.Column, options seed.Options, want [][]string) error {
 	file, err := seed.Open(fstest.MapFS{"line": {Data: content}}, "line", columns, options)
 	if err != nil {
 		return err
 	}
-	for _, err := range file.Rows() {
+	var differs error
+	count := 0
+	for row, err := range file.Rows() {
 		if err != nil {
 			return err
 		}
+		for i, col := range columns {
+			if text, given := row[i].(string); count < len(want) && col.Type.Family == sqltype.Text && (text != want[count][i] || given && text == "") {
+				differs = cmp.Or(differs, fmt.Errorf("in row %d, %s is %q", count+1, col.Name, text))
+			}
+		}
+		count++
 	}
-	return nil
+	if count != len(want) {
+		return fmt.Errorf("it finds %d rows, not %d, as a row of only empty cells is skipped", count, len(want))
+	}
+	return differs
 }

@@ -34,6 +34,9 @@ func (c *converter) configure(r *relation) {
 	if r.ResourceType != "source" {
 		c.noteConfig(r.name, r.Node)
 	}
+	if r.DeprecationDate != "" {
+		r.call("Meta", gocode.Strings("deprecation_date", string(r.DeprecationDate)))
+	}
 	if r.isEphemeral() {
 		return
 	}
@@ -97,7 +100,7 @@ func (r *relation) pairs(method string, all ...map[string]dbt.Text) {
 
 // accountedFor is the config keys that are carried over, or that have no bearing on what is built.
 var accountedFor = wordSet(`enabled alias schema database catalog target_schema target_database tags meta materialized description
-	docs persist_docs quoting quote_columns grants contract pre-hook post-hook access static_analysis
+	docs persist_docs quoting quote_columns grants contract pre-hook post-hook static_analysis
 	unique_key incremental_strategy on_schema_change full_refresh merge_update_columns merge_exclude_columns
 	event_time batch_size begin lookback concurrent_batches on_configuration_change schedule
 	strategy updated_at check_cols hard_deletes invalidate_hard_deletes snapshot_meta_column_names
@@ -107,8 +110,8 @@ var accountedFor = wordSet(`enabled alias schema database catalog target_schema 
 // noteConfig reports each setting that has no counterpart.
 func (c *converter) noteConfig(subject string, n dbt.Node) {
 	for key, value := range n.Config.All {
-		isDelta := key == "file_format" && string(value) == `"delta"`
-		if isTestLabel := n.ResourceType == "test" && (key == "tags" || key == "meta"); dbt.IsSet(value) && (isTestLabel || !accountedFor[key] && !isDelta) {
+		isDefault := key == "file_format" && string(value) == `"delta"` || key == "access" && string(value) == `"protected"`
+		if isTestLabel := n.ResourceType == "test" && (key == "tags" || key == "meta"); dbt.IsSet(value) && (isTestLabel || !accountedFor[key] && !isDefault) {
 			compact, _ := json.Marshal(value) // it was read as JSON
 			c.report.add(leftOut, subject, "the config %s: %s", key, compact)
 		}

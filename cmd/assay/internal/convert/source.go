@@ -27,7 +27,7 @@ func (c *converter) addSource(n dbt.Node, names gocode.Scope) {
 		r.isSource, r.Config.Materialized, r.query = false, "ephemeral", "select * from "+n.RelationName
 	case same != nil:
 		c.index(n, same)
-		c.report.add(differs, n.SourceName+"."+n.Name, "the source is the same table as %s, which now stands for it and has its tests", same.name)
+		c.report.add(differs, n.SourceName+"."+n.Name, "the project builds or already declares this table; that declaration gets the source's tests, but not its description or freshness")
 		return
 	}
 	c.add(r, names)

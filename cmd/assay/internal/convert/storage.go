@@ -32,7 +32,7 @@ func (c *converter) store(r *relation) {
 	case kind == "ephemeral":
 		r.storage = "Ephemeral()"
 	case kind == "materialized_view":
-		materializedView(r)
+		c.materializedView(r)
 	case kind == "incremental":
 		whyNot = c.incremental(r)
 	case kind == "snapshot":
@@ -73,11 +73,17 @@ func (c *converter) replacesItsTable(kind string) bool {
 	return found
 }
 
-func materializedView(r *relation) {
+func (c *converter) materializedView(r *relation) {
 	var fields []string
-	var schedule struct{ Cron string }
+	var schedule struct {
+		Cron string
+		Zone string `json:"time_zone_value"`
+	}
 	if json.Unmarshal(r.Config.All["schedule"], &schedule) == nil && schedule.Cron != "" {
 		fields = append(fields, "Schedule: "+gocode.String(schedule.Cron))
+	}
+	if dbt.IsSet(r.Config.All["schedule"]) && (schedule.Cron == "" || cmp.Or(schedule.Zone, "UTC") != "UTC") {
+		c.report.add(differs, r.name, "a schedule is now only a cron expression, in UTC")
 	}
 	if policy := map[dbt.Text]string{"continue": "ContinueOnChange", "fail": "FailOnChange"}[r.Config.OnConfigurationChange]; policy != "" {
 		fields = append(fields, "OnChange: dsl."+policy)
@@ -265,6 +271,7 @@ func (c *converter) snapshot(r *relation) string {
 	fields := []string{"ValidFrom", "ValidTo", "VersionID", "UpdatedAt"}
 	if config.HardDeletes == "new_record" {
 		versioning, fields = versioning+".MarkDeleted()", append(fields, "IsDeleted")
+		r.column(r.snapshotColumn("dbt_is_deleted")).goType = "string" // dbt writes True and False
 	} else if config.HardDeletes == "invalidate" || strings.EqualFold(string(config.InvalidateHardDeletes), "true") {
 		versioning += ".CloseDeleted()"
 	}

@@ -35,6 +35,7 @@ type Resource struct {
 	Path      string
 	File      string `json:"original_file_path"`
 	Tags      Strings
+	Meta      map[string]Text
 	DependsOn Dependencies `json:"depends_on"`
 }
 
@@ -55,8 +56,8 @@ type Node struct {
 	RelationName            string `json:"relation_name"`
 	Language                string
 	Version                 Text
+	DeprecationDate         Text `json:"deprecation_date"`
 	Config                  Config
-	Meta                    map[string]Text
 	Columns                 Ordered[Column]
 	Constraints             []Constraint
 	RawCode                 string                     `json:"raw_code"`
@@ -179,8 +180,8 @@ func (c *Config) UnmarshalJSON(data []byte) error {
 // Exposure is something that reads from the project.
 type Exposure struct {
 	Resource
-	Type, URL string
-	Owner     struct{ Name, Email Strings }
+	Type, URL, Label, Maturity string
+	Owner                      struct{ Name, Email Strings }
 }
 
 // UnitTest is a model's result on given rows.

@@ -77,10 +77,15 @@ func (s Scope) Claim(wanted, suffix string) string {
 
 var unsafeInFileName = regexp.MustCompile(`[^a-z0-9]+`)
 
+// Slug reduces a name to lower-case ASCII letters and digits, and underscores between them.
+func Slug(name string) string {
+	return strings.Trim(unsafeInFileName.ReplaceAllString(strings.ToLower(name), "_"), "_")
+}
+
 // FileStem makes a file's name, without extension, that every system stores and that Go neither
 // takes for a test nor limits to one platform.
 func FileStem(name string) string {
-	stem := strings.Trim(unsafeInFileName.ReplaceAllString(strings.ToLower(name), "_"), "_")
+	stem := Slug(name)
 	nowhere := build.Context{GOOS: "none", GOARCH: "none", OpenFile: func(string) (io.ReadCloser, error) {
 		return io.NopCloser(strings.NewReader("package p")), nil
 	}}

@@ -32,10 +32,10 @@ func ModuleName(dir string) string {
 	if absolute, err := filepath.Abs(dir); err == nil {
 		dir = absolute
 	}
-	name := gocode.FileStem(filepath.Base(dir))
+	name := gocode.Slug(filepath.Base(dir))
 	// The go command gives these names, and the standard library's, a meaning of its own.
-	if slices.Contains([]string{"all", "cmd", "std", "tool", "work", "main", "toolchain", "vendor", "internal"}, name) || isStandard(name) {
-		return name + "_pipeline"
+	if slices.Contains([]string{"", "go", "all", "cmd", "std", "tool", "work", "main", "toolchain", "vendor", "internal"}, name) || isStandard(name) {
+		return strings.TrimPrefix(name+"_pipeline", "_")
 	}
 	return name
 }
@@ -43,7 +43,7 @@ func ModuleName(dir string) string {
 func isStandard(name string) bool {
 	list := exec.Command("go", "list", "-find", name)
 	list.Dir = os.TempDir()
-	return name == "go" || list.Run() == nil
+	return list.Run() == nil
 }
 
 // origin is a copy of Assay's source. Version and the sums are set when the go command fetched it.

@@ -2,7 +2,7 @@
 with changes as (
     select order_id, status, updated_at from {{ ref('stg_orders') }}
     {% if is_incremental() %}
-    where updated_at > (select max(updated_at) from {{ this }})
+    where updated_at > (select max(order_log.updated_at) from {{ this }})
     {% endif %}
 )
 select * from changes
