@@ -92,7 +92,11 @@ func (t *task) askedPeriods() (asked spans, given bool) {
 	if end.IsZero() {
 		end = t.run.Now.Add(time.Nanosecond)
 	}
-	return t.allPeriods().within(between(period.Floor(start), period.Add(period.Floor(end.Add(-time.Nanosecond)), 1))), given
+	asked = t.allPeriods().within(between(period.Floor(start), period.Add(period.Floor(end.Add(-time.Nanosecond)), 1)))
+	if given && len(asked) == 0 {
+		t.note("none of its periods, which run from %s to now, lies between -start and -end", valueText(t.node.Load.Begin))
+	}
+	return asked, given
 }
 
 func (t *task) firstBatches(ctx context.Context) error {
@@ -113,8 +117,12 @@ func (t *task) laterBatches(ctx context.Context) error {
 		due = due.minus(finished.within(t.pastPeriods()))
 	}
 	t.next.Finished = finished.union(due.within(t.pastPeriods()))
-	for _, span := range due {
+	const named = 3
+	for _, span := range due[:min(named, len(due))] {
 		t.result.Action += ", " + valueText(span.Start) + " to " + valueText(span.End)
+	}
+	if len(due) > named {
+		t.result.Action += " and " + counted(int64(len(due)-named), "later range", "later ranges")
 	}
 	e, _, err := t.batchOf(ctx, t.batchRows(due))
 	if err != nil {
@@ -145,15 +153,15 @@ func (t *task) finishedPeriods(ctx context.Context) (spans, error) {
 			return nil, err
 		}
 	}
-	return held.minus(doubtful), nil
+	return held.minus(doubtful).within(t.pastPeriods()), nil
 }
 
-// periodsIn lists, in order and one by one, the periods in which a query has rows.
+// periodsIn lists, in order and one by one, the periods in which a query has rows up to now.
 func (t *task) periodsIn(ctx context.Context, query string) (spans, error) {
 	load, d := t.node.Load, t.sql.Dialect
 	column := d.Ident(load.TimeColumn)
 	_, rows, err := t.s.fetch(ctx, "select distinct date_trunc("+d.Literal(string(load.Period))+", "+column+") from "+compose.Sub(query, "assay_timed")+
-		" where "+column+" is not null order by 1")
+		" where "+column+" <= "+d.Literal(t.run.Now)+" order by 1")
 	if err != nil {
 		return nil, err
 	}

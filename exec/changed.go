@@ -64,7 +64,7 @@ func (t *task) findVersion(ctx context.Context, n *dag.Node) string {
 	return fingerprint.Of(parts...)
 }
 
-// sourceVersion takes any failure for not knowing: reading the source will report it.
+// sourceVersion takes any failure for not knowing.
 func (t *task) sourceVersion(ctx context.Context, n *dag.Node) string {
 	_, files := t.sql.Files(n)
 	switch {
@@ -73,8 +73,9 @@ func (t *task) sourceVersion(ctx context.Context, n *dag.Node) string {
 	case t.run.DB == nil:
 		return ""
 	case n.Marker != "":
-		_, rows, err := t.s.fetch(ctx, t.sql.Wrap([]compose.Binding{{Alias: "this", Node: n}}, n.Marker))
+		_, rows, err := t.s.fetch(ctx, t.markerOf(n))
 		if err != nil {
+			t.note("the ChangeMarker of %s could not run, so it counts as changed: %v", n.ID, err)
 			return ""
 		}
 		return fingerprint.Of(n.Marker, fmt.Sprintf("%#v", rows))
@@ -89,10 +90,18 @@ func (t *task) sourceVersion(ctx context.Context, n *dag.Node) string {
 	return ""
 }
 
+func (t *task) markerOf(source *dag.Node) string {
+	return t.sql.Wrap([]compose.Binding{{Alias: "this", Node: source}}, source.Marker)
+}
+
+// beyondGlob reports whether the engine finds more files by a pattern than [filepath.Glob] does.
+func beyondGlob(pattern string) bool {
+	return strings.Contains(pattern, "**") || strings.Contains(pattern, "{")
+}
+
 func filesVersion(pattern string) string {
 	paths, err := filepath.Glob(pattern)
-	// The engine reads ** and braces as more than Glob does.
-	if err != nil || len(paths) == 0 || strings.Contains(pattern, "**") || strings.Contains(pattern, "{") {
+	if err != nil || len(paths) == 0 || beyondGlob(pattern) {
 		return ""
 	}
 	var parts []string
@@ -116,7 +125,8 @@ func (r *run) definition(n *dag.Node) string {
 	for _, parent := range n.Parents {
 		parts = append(parts, r.sql.Read(parent))
 	}
-	return fingerprint.Of(parts...)
+	// A hook may define a function that the node calls.
+	return fingerprint.Of(append(parts, r.project.BeforeRun...)...)
 }
 
 func (t *task) startRecord(ctx context.Context) {
@@ -149,6 +159,8 @@ func (t *task) whyBuild() string {
 		return "no build of it is on record"
 	case !t.trusted:
 		return "its last build did not finish"
+	case t.builtByAnother():
+		return "another project built it last"
 	case t.last.Definition != t.next.Definition:
 		return "its SQL, configuration or tests changed"
 	case t.run.FullRefresh && n.Stored():

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/assay-pipeline/assay/internal/compose"
 	"github.com/assay-pipeline/assay/internal/dag"
@@ -35,7 +34,10 @@ func Check(ctx context.Context, job Job) (Report, error) {
 		if len(found) > 0 {
 			empty[t.node.Index] = t.sql.Empty(found)
 		}
-		return t.bindRest(ctx)
+		if err := t.bindLater(ctx, found); err != nil {
+			return err
+		}
+		return t.bindTests(ctx)
 	})
 	return Report{Results: results}, context.Cause(ctx)
 }
@@ -57,12 +59,20 @@ func (t *task) bindRows(ctx context.Context) (columns, error) {
 		if err != nil {
 			return nil, err
 		}
-		if files && filesExist(n.Files) || !files && kind != "" {
+		const wayOut = "to check without it, declare its columns or give it a sample"
+		switch {
+		case files && filesExist(n.Files), !files && kind != "":
+			if err := t.bindMarker(ctx); err != nil {
+				return nil, err
+			}
 			rows = t.sql.Read(n)
-		} else if n.Seed == nil && len(n.Columns) == 0 {
-			return nil, fmt.Errorf("%s does not exist in %s; to check without it, declare its columns or give it a sample", n.Relation, t.run.DB.Location())
-		} else if n.Seed == nil {
+		case n.Seed != nil:
+		case len(n.Columns) > 0:
 			rows = t.sql.Empty(n.TypedColumns())
+		case files:
+			return nil, fmt.Errorf("there is no file %s; %s", n.Files, wayOut)
+		default:
+			return nil, fmt.Errorf("%s does not exist in %s; %s", n.Relation, t.run.DB.Location(), wayOut)
 		}
 	}
 	if rows == "" {
@@ -78,25 +88,56 @@ func (t *task) bindRows(ctx context.Context) (columns, error) {
 		rows = t.sql.Empty(file.Columns())
 	}
 	found, err := t.columnsOf(ctx, rows)
-	if n.History != nil {
-		found = slices.Concat(found, historyColumns(n.History).without(found))
-		t.report(found)
+	if err != nil || n.History == nil {
+		return found, err
 	}
+	own, err := t.addedTo(found)
+	found = slices.Concat(found, own)
+	t.report(found)
 	return found, err
 }
 
-// bindRest binds what a first build alone would not: later builds' SQL, and the tests.
-func (t *task) bindRest(ctx context.Context) error {
-	n, rows := t.node, t.subjectRows()
-	if n.Load != nil && n.Body.Text != "" {
-		read := t.laterRows(rows)
-		if isBatched(n) {
-			read = t.batchRows(t.allPeriods())
-		}
-		if _, err := t.columnsOf(ctx, t.sql.Wrap(read.bindings, read.body)); err != nil {
-			return err
-		}
+// bindMarker needs the real source, as a marker may read a column that nothing declares.
+func (t *task) bindMarker(ctx context.Context) error {
+	if t.node.Marker == "" {
+		return nil
 	}
+	if _, err := t.s.describe(ctx, t.markerOf(t.node)); err != nil {
+		return fmt.Errorf("its ChangeMarker cannot run: %w", err)
+	}
+	return nil
+}
+
+// bindLater binds the SQL that only a later build depends on.
+func (t *task) bindLater(ctx context.Context, table columns) error {
+	n := t.node
+	if n.Load == nil {
+		return nil
+	}
+	read := t.laterRows(t.subjectRows())
+	if n.Body.Text == "" {
+		for _, in := range n.Inputs {
+			if _, err := t.s.describe(ctx, t.sql.Over(read.bindings, "select * from "+t.sql.Dialect.Ident(in.Alias))); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if isBatched(n) {
+		read = t.batchRows(t.allPeriods())
+	}
+	batch, err := t.columnsOf(ctx, t.sql.Wrap(read.bindings, read.body))
+	if err != nil {
+		return err
+	}
+	if _, err := reshape(table, batch, n.Load.OnSchemaChange); err != nil {
+		return fmt.Errorf("its second build would fail: %w", err)
+	}
+	return nil
+}
+
+func (t *task) bindTests(ctx context.Context) error {
+	n, rows := t.node, t.subjectRows()
 	if len(n.Tests) == 0 {
 		return nil
 	}
@@ -115,6 +156,6 @@ func (t *task) bindRest(ctx context.Context) error {
 }
 
 func filesExist(pattern string) bool {
-	paths, _ := filepath.Glob(pattern) // a pattern that Glob cannot read is left to the engine
-	return len(paths) > 0 || strings.ContainsAny(pattern, "*{")
+	paths, err := filepath.Glob(pattern) // a pattern that Glob cannot read is left to the engine
+	return len(paths) > 0 || err != nil || beyondGlob(pattern)
 }

@@ -114,7 +114,9 @@ func (t *task) checkDeclared(found columns) error {
 	}
 	if n.Contract {
 		for _, c := range found.without(n.TypedColumns()) {
-			problems = append(problems, "the column "+c.Name+" is not in its contract")
+			if !isHistoryColumn(n, c.Name) {
+				problems = append(problems, "the column "+c.Name+" is not in its contract")
+			}
 		}
 	}
 	if lacking {

@@ -83,7 +83,7 @@ func TestFreshness(t *testing.T) {
 	}
 	id := func(name string) string { return "source:" + l.Schema + "." + name }
 	job := l.Job(source("fresh", values{1, "", day(19)}), source("ageing", values{1, "", day(18)}), source("empty"),
-		lab.Copy("m", source("stale", values{1, "", day(16)}), lab.AsView))
+		lab.Copy("m", source("stale", values{1, "", day(16)}, values{2, "mistyped", day(9000)}), lab.AsView))
 	results := l.Run(exec.Freshness, job, id("stale"), id("empty"))
 	assert.Equal(t, exec.Pass, results[id("fresh")].Status)
 	assert.Equal(t, exec.Warn, results[id("ageing")].Status)

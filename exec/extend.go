@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/assay-pipeline/assay/internal/compose"
@@ -59,6 +60,19 @@ func (t *task) recordProofs() {
 	}
 }
 
+// suspectOldRows shows the way out of a failure that no change to the input can mend.
+func (t *task) suspectOldRows(err error) {
+	var failed failedTests
+	if !errors.As(err, &failed) || failed.couldNotRun || t.node.Load == nil {
+		return
+	}
+	for _, test := range t.node.Tests {
+		if provable(test) && !t.proven(test) && slices.Contains(failed.names, test.Name) {
+			t.note("%s also judged the table's old rows, for the first time; if they are at fault, correct them or pass -full-refresh", test.Name)
+		}
+	}
+}
+
 // extend tests the table as it would be after a batch, and only then writes the batch.
 func (t *task) extend(ctx context.Context, e extension) (err error) {
 	batch := e.batch(e.input.query)
@@ -81,6 +95,7 @@ func (t *task) extend(ctx context.Context, e extension) (err error) {
 		return batch
 	}
 	if err := t.test(ctx, t.node.Tests, of); err != nil {
+		t.suspectOldRows(err)
 		return err
 	}
 	t.report(e.after)

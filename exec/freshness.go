@@ -10,7 +10,8 @@ import (
 	"github.com/assay-pipeline/assay/internal/dag"
 )
 
-// Freshness checks the age of each selected source that states limits. An empty source is stale.
+// Freshness checks the age of each selected source that states limits. An empty source is stale,
+// and rows dated more than a day ahead do not count.
 func Freshness(ctx context.Context, job Job) (Report, error) {
 	return inspect(ctx, job, func(n *dag.Node) bool { return n.Freshness != nil }, func(t *task, ctx context.Context) error {
 		t.result.Action = "freshness"
@@ -20,7 +21,9 @@ func Freshness(ctx context.Context, job Job) (Report, error) {
 
 func (t *task) checkAge(ctx context.Context) error {
 	limits := t.node.Freshness
-	query := "select max(cast(" + t.sql.Dialect.Ident(limits.Column) + " as timestamp)) from " + compose.Sub(t.sql.Read(t.node), "assay_source")
+	// One mistyped year must not keep a source fresh for ever. A day allows for times in a local zone.
+	at, horizon := "cast("+t.sql.Dialect.Ident(limits.Column)+" as timestamp)", t.sql.Dialect.Literal(t.run.Now.AddDate(0, 0, 1))
+	query := "select max(" + at + ") from " + compose.Sub(t.sql.Read(t.node), "assay_source") + " where " + at + " <= " + horizon
 	if t.run.planning {
 		return t.s.exec(ctx, "check the source's age", query)
 	}
@@ -32,7 +35,7 @@ func (t *task) checkAge(ctx context.Context) error {
 	age := t.run.Now.Sub(newest)
 	state := fmt.Sprintf("its newest row is %s old (%s UTC)", roughly(age), newest.Format(time.DateTime))
 	if !hasRows {
-		state = "it has no row with a time in " + limits.Column
+		state = "it has no row with a time in " + limits.Column + " up to now"
 	}
 	switch {
 	case limits.ErrorAfter > 0 && age > limits.ErrorAfter:

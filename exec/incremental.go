@@ -19,6 +19,9 @@ import (
 func (t *task) incremental(ctx context.Context) error {
 	load := t.node.Load
 	t.recordProofs()
+	if load.Cursor != nil {
+		t.next.ReadAt = t.run.Now
+	}
 	exists := t.existing == warehouse.Table
 	if exists && t.run.FullRefresh && load.RefuseFullRefresh {
 		t.note("it refuses -full-refresh, so it was only extended")
@@ -31,8 +34,8 @@ func (t *task) incremental(ctx context.Context) error {
 		return t.rebuild(ctx, t.allRows())
 	}
 
-	t.result.Action, t.next.BuiltFrom = strings.ReplaceAll(string(load.Strategy), "_", " "), t.last.BuiltFrom
-	if t.last.BuiltFrom != "" && t.last.BuiltFrom != fingerprint.Rows(t.node) {
+	t.result.Action, t.next.BuiltFrom = strings.ReplaceAll(string(load.Strategy), "_", " "), cmp.Or(t.last.BuiltFrom, fingerprint.Rows(t.node))
+	if t.next.BuiltFrom != fingerprint.Rows(t.node) {
 		t.note("its SQL has changed since the table was last built in full, so old rows may differ from new ones; compare them with verify, or pass -full-refresh")
 	}
 	if load.Strategy == dag.TimeBatches {
@@ -53,6 +56,9 @@ func (t *task) incremental(ctx context.Context) error {
 	case load.Strategy == dag.ReplacePartitions:
 		e.partitions = load.Partitions
 	case len(grain) > 0 || load.Cursor != nil:
+		if len(grain) == 0 && t.node.Body.Opaque {
+			t.note("its SQL reads the clock, random numbers or something that is no input; a row that the cursor takes twice is added again if a value differs, so give it a grain and Merge")
+		}
 		t.skipReplays(&e, found, read.where)
 	}
 	return t.extend(ctx, e)
@@ -71,6 +77,9 @@ func (t *task) batchOf(ctx context.Context, read reading) (e extension, found co
 		found = slices.Concat(table, found.without(table))
 	}
 	if e.reshaping, err = reshape(table, found, t.node.Load.OnSchemaChange); err != nil {
+		return e, nil, err
+	}
+	if err := t.refuseLossyCasts(ctx, e.reshaping); err != nil {
 		return e, nil, err
 	}
 	list := t.selectList(e.after, func(c warehouse.Column) string { return t.item("assay_new", found, c) })
@@ -146,8 +155,8 @@ func (t *task) newRows(ctx context.Context) (reading, error) {
 	if load.LaterBody.Text != "" {
 		return read, nil
 	}
-	if load.Cursor != nil && state[1] != nil {
-		if read.where, err = t.sinceCursor(state[1]); err != nil {
+	if load.Cursor != nil {
+		if read.where, err = t.sinceCursor(ctx, state[1]); err != nil {
 			return read, err
 		}
 	}
@@ -171,21 +180,31 @@ func (t *task) laterRows(table string) reading {
 	return read
 }
 
-func (t *task) sinceCursor(greatest any) (string, error) {
-	cursor := t.node.Load.Cursor
+// sinceCursor is the condition on new rows, or "" for all.
+func (t *task) sinceCursor(ctx context.Context, greatest any) (string, error) {
+	cursor, d := t.node.Load.Cursor, t.sql.Dialect
+	column, readAt := d.Ident(cursor.Column), t.run.Now
+	if last := t.last.ReadAt; !last.IsZero() && last.Before(readAt) {
+		readAt = last
+	}
+	// A row dated after the build that took it does not show how far the input had come.
+	if latest, isTime := greatest.(time.Time); isTime && latest.After(readAt) {
+		row, err := t.s.row(ctx, "select max("+column+") from "+d.Relation(t.name)+" where "+column+" <= "+d.Literal(readAt), 1)
+		if err != nil {
+			return "", err
+		}
+		greatest = row[0]
+	}
 	var bound any
 	switch v := greatest.(type) {
+	case nil:
+		return "", nil
 	case time.Time:
-		// One row dated in the future must not hide all that arrives until then.
-		if v.After(t.run.Now) {
-			v = t.run.Now
-		}
 		bound = v.Add(-time.Duration(cursor.Back))
 	case int64:
 		bound = max(v, math.MinInt64+cursor.Back) - cursor.Back
 	default:
 		return "", errors.New("the table's cursor column " + cursor.Column + " is no date, timestamp or 64-bit integer")
 	}
-	column := t.sql.Dialect.Ident(cursor.Column)
-	return fmt.Sprintf("(%s >= %s or %[1]s is null)", column, t.sql.Dialect.Literal(bound)), nil
+	return fmt.Sprintf("(%s >= %s or %[1]s is null)", column, d.Literal(bound)), nil
 }

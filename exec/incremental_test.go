@@ -41,6 +41,7 @@ func TestProvenTestsReadOnlyTheBatchAndNewOnesAllRows(t *testing.T) {
 	results := l.Run(exec.Build, l.Job(model(func(m *row) []dsl.Test { return []dsl.Test{m.TS.NotNull(), m.V.Unique()} })), "m")
 	assert.EqualValues(t, 1, results.Test("m", "not_null_ts").Failures)
 	assert.EqualValues(t, 1, results.Test("m", "unique_v").Failures)
+	assert.Contains(t, notesOf(results["m"]), "not_null_ts also judged the table's old rows")
 	l.Expect("select id from @m", "1", "2")
 }
 

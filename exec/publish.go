@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/internal/fingerprint"
 	"github.com/assay-pipeline/assay/warehouse"
 )
 
@@ -185,7 +186,7 @@ func (t *task) view(ctx context.Context) error {
 }
 
 func (t *task) table(ctx context.Context) error {
-	t.result.Action = string(dag.Table)
+	t.result.Action, t.next.BuiltFrom = string(dag.Table), fingerprint.Rows(t.node) // it may become incremental
 	if t.node.Seed != nil {
 		t.result.Action = "seed"
 	}

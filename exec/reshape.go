@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -59,6 +60,31 @@ func reshape(table, batch columns, policy dag.SchemaChange) (reshaping, error) {
 		return r, fmt.Errorf("its query %s; say what to do with OnSchemaChange, or pass -full-refresh", strings.Join(changes, ", and "))
 	}
 	return r, nil
+}
+
+// incomparable matches the types whose values Databricks cannot compare.
+var incomparable = regexp.MustCompile(`(?i)\bmap<|\bvariant\b`)
+
+// refuseLossyCasts lets a column take a narrower type only if each old value survives the way there
+// and back. One batch of whole numbers, as a CSV file can give, must not round all history.
+func (t *task) refuseLossyCasts(ctx context.Context, r reshaping) error {
+	d := t.sql.Dialect
+	for _, old := range r.before {
+		now, kept := r.after.find(old.Name)
+		if !kept || now.Type.Holds(old.Type) || incomparable.MatchString(old.Type.SQL) {
+			continue
+		}
+		harmed := fmt.Sprintf("try_cast(try_cast(%s as %s) as %s) is distinct from %[1]s", d.Ident(old.Name), d.TypeName(now.Type), d.TypeName(old.Type))
+		counts, err := t.s.counts(ctx, "try the new type of "+old.Name, countOf(filtered(t.own(), harmed)), 1)
+		if err != nil {
+			return err
+		}
+		if counts[0] > 0 {
+			return fmt.Errorf("its query gives %s as %s where the table has %s, which would change %s; cast in the query, alter the table yourself, or pass -full-refresh",
+				old.Name, now.Type, old.Type, counted(counts[0], "old value", "old values"))
+		}
+	}
+	return nil
 }
 
 // item is the expression that gives a wanted column from an alias that has some columns.

@@ -8,10 +8,12 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/assay-pipeline/assay/internal/compose"
 	"github.com/assay-pipeline/assay/internal/dag"
 	"github.com/assay-pipeline/assay/internal/seed"
+	"github.com/assay-pipeline/assay/internal/sqltype"
 	"github.com/assay-pipeline/assay/warehouse"
 )
 
@@ -92,6 +94,12 @@ func (t *task) goRows(ctx context.Context, read reading) iter.Seq2[[]any, error]
 		taking := true
 		err := guard(func() error {
 			return t.node.Go.Run(ctx, t.reader(read.bindings), read.incremental, func(row []any) error {
+				for i, value := range row {
+					// An engine would store NULL or other characters, and say nothing.
+					if text, isText := value.(string); isText && !utf8.ValidString(text) {
+						return fmt.Errorf("column %s: %.40q is not UTF-8; use []byte for what is not text", t.node.Go.Columns[i].Name, text)
+					}
+				}
 				if taking = taking && yield(row, nil); !taking {
 					return errEnough
 				}
@@ -112,27 +120,34 @@ func (t *task) reader(bindings []compose.Binding) dag.Reader {
 				yield(nil, fmt.Errorf("no With binds %q", alias))
 				return
 			}
-			items := make([]string, len(wanted))
-			for i, c := range wanted {
-				items[i] = "assay_input." + t.sql.Dialect.Ident(c.Name)
+			s := t.run.session(t.node.ID)
+			defer s.close(ctx)
+			from := " from " + t.sql.Dialect.Ident(alias) + " as assay_input"
+			found, err := s.describe(ctx, t.sql.Over(bindings, "select *"+from))
+			if err == nil {
+				query := t.selectList(wanted, func(c warehouse.Column) string { return t.forGo(found, c.Name) }) + from
+				if len(orderBy) > 0 {
+					query += " order by " + t.sql.Idents("assay_input.", orderBy)
+				}
+				err = stream(ctx, s.conn, t.sql.Over(bindings, query), yield)
 			}
-			query := "select " + strings.Join(items, ", ") + " from " + t.sql.Dialect.Ident(alias) + " as assay_input"
-			if len(orderBy) > 0 {
-				query += " order by " + t.sql.Idents("assay_input.", orderBy)
-			}
-			if err := t.stream(ctx, t.sql.Over(bindings, query), yield); err != nil {
-				yield(nil, fmt.Errorf("reading %s: %w", alias, err))
+			if err != nil {
+				yield(nil, err)
 			}
 		}
 	}
 }
 
-func (t *task) stream(ctx context.Context, query string, yield func([]any, error) bool) error {
-	conn, err := t.run.DB.Conn(ctx, t.node.ID)
-	if err != nil {
-		return err
+// forGo has the engine spell a column of JSON. A driver would pass its numbers through floats.
+func (t *task) forGo(found columns, name string) string {
+	value := "assay_input." + t.sql.Dialect.Ident(name)
+	if c, _ := found.find(name); strings.EqualFold(c.Type.SQL, "json") {
+		return t.sql.Cast(value, warehouse.Type{Family: sqltype.Text})
 	}
-	defer conn.Close()
+	return value
+}
+
+func stream(ctx context.Context, conn warehouse.Conn, query string, yield func([]any, error) bool) error {
 	rows, err := conn.Query(ctx, query)
 	if err != nil {
 		return err

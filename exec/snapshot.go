@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/assay-pipeline/assay/internal/compose"
 	"github.com/assay-pipeline/assay/internal/dag"
@@ -28,6 +29,22 @@ func historyColumns(h *dag.History) (added columns) {
 	return added
 }
 
+// addedTo returns the columns that the snapshot adds to those of its query.
+func (t *task) addedTo(query columns) (columns, error) {
+	own := historyColumns(t.node.History)
+	for i, c := range own {
+		if query.has(c.Name) {
+			return nil, fmt.Errorf("its query has a column %s, which the snapshot adds itself; rename one of the two", c.Name)
+		}
+		// A flag that is declared as text holds 'True' or 'False', as dbt's does.
+		isText := func(d dag.Column) bool { return strings.EqualFold(d.Name, c.Name) && d.Type.Family == sqltype.Text }
+		if c.Type.Family == sqltype.Boolean && slices.ContainsFunc(t.node.Columns, isText) {
+			own[i].Type.Family = sqltype.Text
+		}
+	}
+	return own, nil
+}
+
 func (t *task) snapshot(ctx context.Context) error {
 	h := t.node.History
 	t.result.Action = string(dag.Snapshot)
@@ -40,21 +57,20 @@ func (t *task) snapshot(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	own := historyColumns(h)
-	for i, c := range own {
-		// A flag that is declared as text holds 'True' or 'False', as dbt's does.
-		isText := func(d dag.Column) bool { return strings.EqualFold(d.Name, c.Name) && d.Type.Family == sqltype.Text }
-		if c.Type.Family == sqltype.Boolean && slices.ContainsFunc(t.node.Columns, isText) {
-			own[i].Type.Family = sqltype.Text
+	if t.run.planning {
+		found = slices.Concat(table, found.without(table)).without(historyColumns(h))
+	}
+	own, err := t.addedTo(found)
+	if err != nil {
+		return err
+	}
+	t.next.Filled = own.names()
+	for _, name := range t.last.Filled {
+		if table.has(name) && !own.has(name) && !found.has(name) {
+			return fmt.Errorf("%s has the column %s, which the snapshot filled and would now leave to go stale; set its Versioning back, or rename or drop the column yourself", t.name, name)
 		}
 	}
-	if t.run.planning {
-		found = slices.Concat(table, found.without(table)).without(own)
-	}
-	if clash := own.without(own.without(found)); len(clash) > 0 {
-		return fmt.Errorf("its query has a column %s, which the snapshot adds itself; rename one of the two", clash[0].Name)
-	}
-	if err := t.test(ctx, t.inputTests(), subject{rows: input.query, ifWithheld: input.lasting}); err != nil {
+	if err := t.test(ctx, t.inputTests(), subject{rows: input.query, ifWithheld: input.lasting, ifPublished: t.own()}); err != nil {
 		return err
 	}
 	if table == nil {
@@ -98,13 +114,15 @@ func (t *task) versionedTable(ctx context.Context) (columns, error) {
 		return nil, err
 	}
 	names := t.node.History.Columns
-	for _, name := range append([]string{names.ValidFrom, names.ValidTo}, t.node.Grain.Columns...) {
+	for i, name := range append([]string{names.ValidFrom, names.ValidTo}, t.node.Grain.Columns...) {
 		switch {
 		case table.has(name):
 		case t.trusted && (t.last.History == "" || t.last.History == incrementalMark && t.run.FullRefresh):
 			return nil, nil
 		case t.trusted && t.last.History == incrementalMark:
 			return nil, t.incrementalAtStake()
+		case i >= 2:
+			return nil, fmt.Errorf("%s has no column %s, which is in the snapshot's grain; add and fill that column, or rename or drop the table, yourself", t.name, name)
 		default:
 			return nil, fmt.Errorf("%s exists and has no column %s; to continue it as a snapshot, name its columns with Versioning.Columns, and otherwise rename or drop it yourself", t.name, name)
 		}
@@ -128,6 +146,9 @@ func (t *task) testTakenOver(ctx context.Context) error {
 	if t.proven(t.node.Tests[i]) {
 		return nil
 	}
+	if err := t.refuseEndlessDate(ctx); err != nil {
+		return err
+	}
 	existing, reported := *t.node.Tests[i], len(t.result.Tests)
 	existing.Name = "existing_windows"
 	err := t.test(ctx, []*dag.Test{&existing}, subject{rows: t.own(), ifWithheld: t.own()})
@@ -135,4 +156,23 @@ func (t *task) testTakenOver(ctx context.Context) error {
 		t.result.Tests = t.result.Tests[:reported]
 	}
 	return err
+}
+
+// refuseEndlessDate finds a table whose current versions end on a far date, as dbt's can. Taken for
+// ended, each would be followed by a version that starts then.
+func (t *task) refuseEndlessDate(ctx context.Context) error {
+	d, name := t.sql.Dialect, t.node.History.Columns.ValidTo
+	row, err := t.s.row(ctx, fmt.Sprintf("select count(*) - count(%s), max(%[1]s) from %s", d.Ident(name), d.Relation(t.name)), 2)
+	if err != nil {
+		return err
+	}
+	const yearsAhead = 10
+	end, _ := row[1].(time.Time)
+	if row[0] != int64(0) || end.Before(t.run.Now.AddDate(yearsAhead, 0, 0)) {
+		return nil
+	}
+	if mark, err := t.s.history(ctx, t.name); err != nil || mark == snapshotMark {
+		return err
+	}
+	return fmt.Errorf("the current versions in %s end at %s, where Assay's end in NULL; set %s to NULL in those rows", t.name, valueText(end), name)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/assay-pipeline/assay/exec/internal/ledger"
@@ -101,7 +102,7 @@ func (t *task) build(ctx context.Context) (err error) {
 	finished := false
 	defer func() {
 		// A failure leaves a relation as its record says, but it disproves what other records claim.
-		if !finished && (t.touched || !t.node.Stored()) {
+		if !finished && (t.touched || len(t.node.Before) > 0 || !t.node.Stored()) {
 			t.run.ledger.Doubt(key)
 		}
 	}()
@@ -157,6 +158,9 @@ func (t *task) model(ctx context.Context) error {
 	if t.existing == warehouse.Foreign {
 		return fmt.Errorf("%s exists and is no table or view that Assay could have made; drop it, or give the model another name", t.name)
 	}
+	if t.builtByAnother() {
+		t.note("%s was last built by the project %s; if both still have it, give one model another name", t.name, t.last.Project)
+	}
 	if err := t.protectHistory(ctx); err != nil {
 		return err
 	}
@@ -190,6 +194,10 @@ func (t *task) model(ctx context.Context) error {
 	return nil
 }
 
+func (t *task) builtByAnother() bool {
+	return t.last.Project != "" && t.last.Project != t.run.project.Name
+}
+
 // The marks of tables whose rows no rebuild can bring back. They are a stored format.
 const (
 	incrementalMark = "incremental"
@@ -213,7 +221,7 @@ func (t *task) protectHistory(ctx context.Context) error {
 		return nil // a snapshot only ever continues a table
 	}
 	have := t.last.History
-	if !t.trusted {
+	if !t.trusted || t.sharedWithOtherTargets() {
 		var err error
 		if have, err = t.s.history(ctx, t.name); err != nil {
 			return err
@@ -226,6 +234,13 @@ func (t *task) protectHistory(ctx context.Context) error {
 		return t.incrementalAtStake()
 	}
 	return nil
+}
+
+// sharedWithOtherTargets reports whether the model's place does not follow the target, so that builds
+// which this ledger never saw may write there.
+func (t *task) sharedWithOtherTargets() bool {
+	project := t.run.project
+	return t.name.Catalog != project.Catalog || !strings.HasPrefix(t.name.Schema+"_", project.Schema+"_")
 }
 
 func (t *task) incrementalAtStake() error {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/assay-pipeline/assay/internal/compose"
 	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/internal/sqlscan"
 )
 
 // testSQL writes the queries that judge one set of rows, which they call "this".
@@ -84,22 +85,38 @@ func (q testSQL) keyed(test *dag.Test) string {
 	return filterOf(test)
 }
 
-// offenders returns a query, over "this" unless the test is a Query, for all that fails a test.
+// inputs binds a test's own aliases.
+func (q testSQL) inputs(test *dag.Test) []compose.Binding {
+	bindings := compose.Bindings(test.Inputs)
+	for i, b := range bindings {
+		if b.Node == q.node {
+			bindings[i] = compose.Binding{Alias: b.Alias, Query: q.rows}
+		}
+	}
+	return bindings
+}
+
+// singular is a Query test. Its filter reads all rows as "this", and its SQL those that are left.
+func (q testSQL) singular(test *dag.Test) string {
+	bindings, rows := q.inputs(test), q.rows
+	if rows == "" {
+		return q.Wrap(bindings, test.SQL)
+	}
+	if test.Where != "" {
+		rows = q.overThis("select * from " + q.this() + where(filterOf(test)))
+	}
+	return q.Wrap(append(bindings, compose.Binding{Alias: "this", Query: rows}), test.SQL)
+}
+
+// offenders returns a query over "this" and the inputs for all that fails a test that is no Query.
 func (q testSQL) offenders(test *dag.Test) string {
 	key := q.Idents("", test.Columns)
 	switch test.Kind {
-	case dag.Query:
-		var bindings []compose.Binding
-		if q.rows != "" {
-			bindings = append(bindings, compose.Binding{Alias: "this", Query: q.rows, Where: test.Where})
+	case dag.Expression:
+		if q.hasWindow(test.SQL) { // which cannot stand in WHERE
+			judged := "select *, " + compose.Paren(test.SQL) + " as assay_holds from " + q.this() + where(filterOf(test))
+			return "select * from " + compose.Sub(judged, "assay_judged") + " where not assay_holds"
 		}
-		for _, b := range compose.Bindings(test.Inputs) {
-			if b.Node == q.node {
-				b.Node, b.Query = nil, q.rows
-			}
-			bindings = append(bindings, b)
-		}
-		return q.Wrap(bindings, test.SQL)
 	case dag.Unique:
 		return "select " + key + ", count(*) as n_rows from " + q.this() + where(q.keyed(test)) + " group by " + key + " having count(*) > 1"
 	case dag.Windows:
@@ -115,9 +132,14 @@ func (q testSQL) offenders(test *dag.Test) string {
 // failing is offenders as a query that stands alone.
 func (q testSQL) failing(test *dag.Test) string {
 	if test.Kind == dag.Query {
-		return q.offenders(test)
+		return q.singular(test)
 	}
-	return q.overThis(q.offenders(test))
+	return q.Over(append(q.inputs(test), compose.Binding{Alias: "this", Query: q.rows}), q.offenders(test))
+}
+
+func (q testSQL) hasWindow(sql string) bool {
+	script, err := sqlscan.Scan(sql, q.Dialect.Features(q.node.Relation.Catalog).BackslashEscapes)
+	return err == nil && script.HasName("over")
 }
 
 func countOf(query string) string {
@@ -132,7 +154,7 @@ func (q testSQL) folded(tests []*dag.Test) string {
 	for i, test := range tests {
 		name := fmt.Sprint("assay_test_", i+1)
 		if !test.RowLocal || test.Kind == dag.Windows {
-			items = append(items, "("+countOf(q.offenders(test))+") as "+name)
+			items = append(items, "("+countOf(q.Over(q.inputs(test), q.offenders(test)))+") as "+name)
 			continue
 		}
 		items = append(items, name)

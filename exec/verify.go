@@ -68,7 +68,15 @@ func (t *task) comparisons(live, rebuilt string, shared columns) []comparison {
 	}
 	grain := t.node.Grain.Columns
 	if len(grain) == 0 {
-		live, rebuilt = only(live, shared.names()), only(rebuilt, shared.names())
+		// With no key to pair rows by, floats are compared by their first ten digits.
+		list := t.selectList(shared, func(c warehouse.Column) string {
+			value := t.sql.Dialect.Ident(c.Name)
+			if c.Type.Family == sqltype.Float {
+				return "printf('%.9e', " + t.sql.Cast(value, warehouse.Type{Family: sqltype.Float}) + " + 0)"
+			}
+			return value
+		})
+		live, rebuilt = list+" from "+compose.Sub(live, "assay_rows"), list+" from "+compose.Sub(rebuilt, "assay_rows")
 		return []comparison{{"missing", rebuilt + " except all " + live}, {"extra", live + " except all " + rebuilt}}
 	}
 	// Counting copies of a key finds one that a side holds twice.

@@ -69,10 +69,14 @@ func Definition(n *dag.Node) (string, error) {
 // Rows covers only what decides which rows a full build of a SQL model gives.
 func Rows(n *dag.Node) string {
 	parts := []string{n.Body.Text}
-	for _, in := range n.Inputs {
-		parts = append(parts, in.Alias, in.Node.ID)
-		if in.Node.Materialization == dag.Ephemeral {
-			parts = append(parts, in.Node.Body.Text)
+	inlined := map[*dag.Node]bool{}
+	for queue := []*dag.Node{n}; len(queue) > 0; queue = queue[1:] {
+		for _, in := range queue[0].Inputs {
+			parts = append(parts, in.Alias, in.Node.ID)
+			if in.Node.Materialization == dag.Ephemeral && !inlined[in.Node] {
+				inlined[in.Node] = true
+				parts, queue = append(parts, in.Node.Body.Text), append(queue, in.Node)
+			}
 		}
 	}
 	return Of(parts...)

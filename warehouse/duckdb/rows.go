@@ -8,6 +8,7 @@ import (
 	"math/big"
 	"reflect"
 	"strconv"
+	"strings"
 	"time"
 
 	driver "github.com/duckdb/duckdb-go/v2"
@@ -65,7 +66,7 @@ func plain(value any, t warehouse.Type) any {
 		return v.UTC()
 	case []byte:
 		if t.SQL == "UUID" {
-			return fmt.Sprintf("%x-%x-%x-%x-%x", v[:4], v[4:6], v[6:8], v[8:10], v[10:])
+			return uuidText(v)
 		}
 		return v
 	case float32:
@@ -96,9 +97,44 @@ func plain(value any, t warehouse.Type) any {
 	} else if text, ok := value.(fmt.Stringer); ok && v.Kind() != reflect.Struct {
 		return text.String()
 	}
-	encoded, err := json.Marshal(value)
+	encoded, err := json.Marshal(nested(value, t))
 	if err != nil {
 		return fmt.Sprint(value)
 	}
 	return string(encoded)
+}
+
+func uuidText(v []byte) string {
+	return fmt.Sprintf("%x-%x-%x-%x-%x", v[:4], v[4:6], v[6:8], v[8:10], v[10:])
+}
+
+// nested prepares the parts of a list, struct or map of type t that JSON would show as Go holds them.
+func nested(value any, t warehouse.Type) any {
+	switch v := value.(type) {
+	case []any:
+		for i, item := range v {
+			v[i] = nested(item, t)
+		}
+	case map[string]any:
+		for key, item := range v {
+			v[key] = nested(item, t)
+		}
+	case driver.OrderedMap:
+		entries := make(map[string]any, v.Len())
+		items := v.Values()
+		for i, key := range v.Keys() {
+			entries[fmt.Sprint(nested(key, t))] = nested(items[i], t)
+		}
+		return entries
+	case driver.Decimal:
+		return json.Number(fmt.Sprint(plain(v, t)))
+	case driver.Interval:
+		return plain(v, t)
+	case []byte:
+		const uuidSize = 16
+		if len(v) == uuidSize && strings.Contains(t.SQL, "UUID") {
+			return uuidText(v)
+		}
+	}
+	return value
 }

@@ -79,7 +79,7 @@ func (d dialect) markHistory(table warehouse.Name, columns []warehouse.Column, h
 		return nil
 	}
 	mark := d.Literal(historyPrefix + history)
-	return []string{"alter table " + d.Relation(table) + " alter column " + d.Ident(columns[0].Name) + " set default nullif(" + mark + ", " + mark + ")"}
+	return []string{"alter table " + d.Relation(table) + " alter column " + d.Ident(columns[0].Name) + " set default case when " + mark + " = '' then null end"}
 }
 
 func (d dialect) annotate(op warehouse.Annotate) []string {

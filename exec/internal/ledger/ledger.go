@@ -126,7 +126,11 @@ func (l *Ledger) load(ctx context.Context, conn warehouse.Conn) error {
 		case recordKind:
 			var record Record
 			err = json.Unmarshal([]byte(r.value), &record)
-			l.records[r.name] = record
+			if record.Ledger == "" || strings.EqualFold(record.Ledger, l.name.String()) {
+				l.records[r.name] = record
+			} else {
+				l.changed[r.name] = true // it came with a cloned schema, and names the original's relations
+			}
 		}
 		if err != nil {
 			return l.damaged(err.Error())
@@ -173,6 +177,7 @@ func (l *Ledger) All() map[string]Record {
 func (l *Ledger) Put(key string, record Record) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	record.Ledger = l.name.String()
 	l.records[key], l.changed[key] = record, true
 	delete(l.doubted, key)
 }

@@ -10,6 +10,8 @@ import (
 type Record struct {
 	Project string `json:"project"`
 	Node    string `json:"node"`
+	// Ledger names the table that the record was written to, which tells it from a copy.
+	Ledger string `json:"ledger,omitempty"`
 
 	// The place and Kind are set for a relation that Assay made, and History if it holds any.
 	Catalog string `json:"catalog,omitempty"`
@@ -28,6 +30,10 @@ type Record struct {
 	BuiltFrom string `json:"built_from,omitempty"`
 	// Proven has the fingerprints of the tests that no row of an incremental table or snapshot fails.
 	Proven []string `json:"proven,omitempty"`
+	// ReadAt is when a table with a cursor last took rows.
+	ReadAt time.Time `json:"read_at,omitzero"`
+	// Filled is the columns that a snapshot adds to its query's.
+	Filled []string `json:"filled,omitempty"`
 	// Batched marks a table of time batches, and Finished is those that await no late rows.
 	Batched  bool   `json:"batched,omitempty"`
 	Finished []Span `json:"finished,omitempty"`
