@@ -165,6 +165,9 @@ func (d dialect) pairs(m map[string]string) string {
 }
 
 func (d dialect) rename(op warehouse.Rename) string {
+	if strings.EqualFold(op.To.Catalog, "spark_catalog") {
+		op.To.Catalog = "" // Spark refuses a catalog here; elsewhere, none would mean the session's
+	}
 	return "alter " + keyword(op.Kind) + " " + d.Relation(op.From) + " rename to " + d.Relation(op.To)
 }
 

@@ -49,6 +49,9 @@ func TestStatements(t *testing.T) {
 			warehouse.CreateMaterializedView{Name: orders, Query: "select 1"},
 			[]string{"create or replace materialized view § as\nselect 1"},
 		},
+		"a rename in Unity Catalog": {
+			warehouse.Rename{From: orders, To: customers, Kind: warehouse.View}, []string{"alter view § rename to ~shop~.~gold~.~customers~"},
+		},
 		"a refresh": {warehouse.RefreshMaterializedView{Name: orders}, []string{"refresh materialized view §"}},
 		"a metric view": {
 			warehouse.CreateMetricView{Name: orders, YAML: "version: 1.1\n"},
