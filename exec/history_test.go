@@ -83,6 +83,23 @@ func TestAppendSaysWhenItCannotRecogniseARowItHolds(t *testing.T) {
 	assert.Contains(t, notesOf(l.Build(model)["m"]), "added again")
 }
 
+func TestAppendKeepsEachCopyOfARowWhenColumnsChange(t *testing.T) {
+	onBothPlans(t, func(t *testing.T, engine lab.Lab) {
+		l := engine.Fresh(t)
+		model := dsl.Model("m", func(m *row) dsl.Def {
+			return dsl.NoGrain("test").Incremental("test", dsl.Append()).Cursor(dsl.Lookback(m.TS, 0)).OnSchemaChange(dsl.AddColumns).
+				With("input", l.Source("raw")).SQL("select * from input")
+		})
+		l.Land("raw", "id v ts old", values{1, nil, day(1), "x"}, values{1, nil, day(1), "y"})
+		l.Build(model)
+		l.Land("raw", "id v ts new", values{1, nil, day(1), "z"})
+		l.Build(model)
+		l.Build(model)
+		l.Expect("select id, old from @m", "1|x", "1|y")
+		l.Expect("select new from @m", "z", "NULL")
+	})
+}
+
 func TestAnEditIsNotedWhateverMadeTheTable(t *testing.T) {
 	l := newLab(t)
 	const note = "its SQL has changed"

@@ -111,9 +111,7 @@ func (t *task) keepLostColumns(e *extension, found columns, key []string) {
 func (t *task) skipReplays(e *extension, found columns, window string) {
 	shared := e.after.without(e.added()).without(e.after.without(found)).names()
 	if len(e.added()) > 0 {
-		// Replayed rows take their new values now. Left NULL, they would look new to the next build.
-		e.partitions = shared
-		t.keepLostColumns(e, found, shared)
+		t.completeReplays(e, found, shared)
 		return
 	}
 	fit, names := e.batch, t.sql.Idents("", shared)
@@ -124,11 +122,36 @@ func (t *task) skipReplays(e *extension, found columns, window string) {
 		if grain := t.node.Grain.Columns; len(grain) > 0 {
 			old = t.matching("semi", old, batch, grain)
 		}
-		numbered := "select *, row_number() over (partition by " + names + " order by " + names + ") as assay_copy from " + compose.Sub(batch, "assay_batch")
 		held := "select " + names + ", count(*) as assay_copies from " + compose.Sub(old, "assay_held") + " group by " + names
-		return "select " + t.sql.Idents("assay_new.", e.after.names()) + " from " + compose.Sub(numbered, "assay_new") +
+		return "select " + t.sql.Idents("assay_new.", e.after.names()) + " from " + compose.Sub(t.copies(batch, shared), "assay_new") +
 			" left join " + compose.Sub(held, "assay_old") + " on " + t.sql.Same("assay_old", "assay_new", shared) +
 			" where assay_copy > coalesce(assay_copies, 0)"
+	}
+}
+
+// copies numbers, as assay_copy, the rows that agree on columns.
+func (t *task) copies(rows string, columns []string) string {
+	names := t.sql.Idents("", columns)
+	return "select *, row_number() over (partition by " + names + " order by " + names + ") as assay_copy from " + compose.Sub(rows, "assay_copied")
+}
+
+// completeReplays gives replayed rows their values in added columns: left NULL, they would look new
+// to the next build. Copies pair off one to one, so that the table loses none.
+func (t *task) completeReplays(e *extension, found columns, shared []string) {
+	fit, shape := e.batch, e.reshaping
+	list := t.selectList(e.after, func(c warehouse.Column) string {
+		name := t.sql.Dialect.Ident(c.Name)
+		if !found.has(c.Name) {
+			return "assay_old." + name
+		}
+		return "coalesce(assay_new." + name + ", assay_old." + name + ")"
+	})
+	e.partitions, e.readsTable = shared, true
+	e.batch = func(input string) string {
+		batch := fit(input)
+		replayed := t.matching("semi", t.oldRows(shape), batch, shared)
+		return list + " from " + compose.Sub(t.copies(batch, shared), "assay_new") + " full join " + compose.Sub(t.copies(replayed, shared), "assay_old") +
+			" on " + t.sql.Same("assay_old", "assay_new", append(slices.Clone(shared), "assay_copy"))
 	}
 }
 

@@ -2,6 +2,7 @@ package exec_test
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"testing"
 
@@ -46,8 +47,10 @@ type textRow struct{ V string }
 func passOn(name string, from dsl.Input, stored func(dsl.Builder) dsl.Builder, change func(string) string) dsl.Item {
 	return dsl.Model(name, func(*dsl.Relation) dsl.Def {
 		return stored(dsl.NoGrain("test").With("input", from)).Go(dsl.Func(func(ctx context.Context, in *dsl.Inputs, emit func(textRow) error) error {
-			for r := range dsl.Read[textRow](ctx, in, from) {
-				_ = emit(textRow{change(r.V)}) // either error fails the model
+			for r, err := range dsl.Read[textRow](ctx, in, from) {
+				if err := errors.Join(err, emit(textRow{change(r.V)})); err != nil {
+					return err
+				}
 			}
 			return nil
 		}))
