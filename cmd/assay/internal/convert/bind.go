@@ -251,7 +251,8 @@ func (c *converter) bindModel(r *relation) {
 	c.keepNumbering(r)
 	// A ref in a comment, a hook or a branch not taken is an edge to dbt. Only a read makes one here.
 	for _, parent := range r.parents {
-		if !parent.isSource && !slices.ContainsFunc(r.inputs, func(in input) bool { return in.reaches(parent) }) {
+		isRead := slices.ContainsFunc(r.inputs, func(in input) bool { return in.relation == parent })
+		if !isRead && !parent.isSource && !slices.ContainsFunc(r.inputs, func(in input) bool { return in.reaches(parent) }) {
 			r.tests = append(r.tests, fmt.Sprintf(`dsl.NoRows(%s, "select 1 from earlier where false").With("earlier", %s)`,
 				gocode.String("built_after_"+parent.name), parent.id))
 		}

@@ -38,10 +38,10 @@ func sqlSamples() map[string]sample {
 			adapter: "databricks",
 			entries: []object{a, model("b", "select `x y`, 'it\\'s' from `db`.`main`.`a`").after("model.a").config(object{
 				"materialized": "incremental", "incremental_strategy": "insert_overwrite", "partition_by": "day", "file_format": "delta",
-				"tblproperties": object{"delta.appendOnly": false}, "zorder": "id",
+				"tblproperties": object{"delta.appendOnly": false}, "zorder": "id", "unset": object{"enabled": nil},
 			})},
 			want:   []string{"select `x y`, 'it\\'s' from a", `SQLFile(sqlFiles, "sql/b.sql")`, "dsl.ReplacePartitions(m.Day)", "PartitionBy(m.Day)", `Property("delta.appendOnly", "false")`, `b: the config zorder: "id"`},
-			refuse: []string{"file_format"},
+			refuse: []string{"file_format", "unset"},
 		},
 		"names collide": {
 			entries: []object{

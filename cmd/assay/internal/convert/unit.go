@@ -203,7 +203,7 @@ func tableAfter(r *relation, before, batch fixture) (fixture, error) {
 		batch.columns = before.columns
 	}
 	if cmp.Or(before.query, batch.query) != "" || slices.ContainsFunc(key, func(name string) bool { return !containsFold(batch.columns, name) }) && len(before.rows) > 0 {
-		return batch, errors.New("Assay compares the table after a run, which cannot be told from SQL fixtures or from rows without the key")
+		return batch, errors.New("it would compare the table after a run, which cannot be told from SQL fixtures or from rows without the key")
 	}
 	keyOf := func(row map[string]string) (values []string) {
 		for _, name := range key {

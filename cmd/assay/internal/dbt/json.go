@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
 )
 
 // Text is any JSON value as text: a string without its quotes, and anything else as it is written.
@@ -68,11 +69,11 @@ func (o *Ordered[T]) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// IsSet reports whether a value is anything but absent, null, false or empty.
+// IsSet reports whether a value is anything but absent, null, false, empty, or an object of such values.
 func IsSet(value json.RawMessage) bool {
-	switch string(bytes.Join(bytes.Fields(value), nil)) {
-	case "", "null", "false", `""`, "[]", "{}":
-		return false
+	var members map[string]json.RawMessage
+	if json.Unmarshal(value, &members) == nil {
+		return slices.ContainsFunc(Sorted(members), IsSet)
 	}
-	return true
+	return !slices.Contains([]string{"", "false", `""`, "[]"}, string(bytes.Join(bytes.Fields(value), nil)))
 }
