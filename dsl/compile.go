@@ -104,6 +104,7 @@ func (c *compiler) compile() *dag.Graph {
 	for _, d := range c.decls {
 		c.place(d)
 	}
+	c.disableIdleMetrics()
 	c.disableIdleSources(listed)
 	var nodes []*dag.Node
 	var enabled []*decl

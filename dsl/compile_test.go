@@ -305,6 +305,24 @@ func TestWhatOnlyADisabledModelNeedsIsOffWithIt(t *testing.T) {
 		ids(compile(t, project, dsl.Target{Name: "dev"}).Project().Disabled))
 }
 
+func TestMetricsAndDimensionsAreOffWithTheirModels(t *testing.T) {
+	inProd := func(e dsl.Env) bool { return e.Target() == "prod" }
+	raw := dsl.Schema{Name: "raw"}.Source("people", "")
+	payroll, staff := reader("payroll", keyless.EnabledIf(inProd), raw), reader("staff", keyless, raw)
+	payslips, heads := dsl.Count("payslips", payroll), dsl.Count("heads", staff)
+	project := dsl.NewProject("shop", dsl.RatioOf("per_head", payslips, heads),
+		dsl.NewDimension("grade", dsl.ColumnOf[string](payroll, "grade")),
+		dsl.NewDimension("team", dsl.ColumnOf[string](payroll, "team"), dsl.ColumnOf[string](staff, "team")),
+	)
+	prod, dev := compile(t, project, dsl.Target{Name: "prod"}).Project(), compile(t, project, dsl.Target{Name: "dev"}).Project()
+	assert.Empty(t, prod.Disabled)
+	assert.Len(t, prod.Dimensions, 2)
+	assert.ElementsMatch(t, []string{"payroll", "metric:payslips", "metric:per_head"}, ids(dev.Disabled))
+	require.Len(t, dev.Dimensions, 1)
+	require.Len(t, dev.Dimensions[0].Fields, 1)
+	assert.Equal(t, "staff", dev.Dimensions[0].Fields[0].Of.ID)
+}
+
 func TestSourcesAndExposuresKeepTheirSettings(t *testing.T) {
 	files := fstest.MapFS{"t.csv": {}}
 	landed := dsl.Source(dsl.Schema{Catalog: "lake", Name: "raw"}, "t", func(*untyped) dsl.SourceDef {

@@ -13,6 +13,15 @@ var glossaryName = regexp.MustCompile(`^[\pL_][\pL\d_]*$`)
 
 const glossaryNameRule = "its name must start with a letter and hold only letters, digits and underscores"
 
+// disableIdleMetrics switches a metric off with anything that it measures or uses.
+func (c *compiler) disableIdleMetrics() {
+	for _, d := range c.decls {
+		if d.kind == dag.Metric && slices.ContainsFunc(d.reads(), func(read *decl) bool { return c.disabled[c.nodes[read]] }) {
+			c.disabled[c.nodes[d]] = true
+		}
+	}
+}
+
 // metric fills in a metric's node. The metrics that it uses are collected, and so defined, before it.
 func (f definer) metric() {
 	m, n := f.d.metric, f.n
@@ -142,7 +151,7 @@ func (c *compiler) placeDimensions(nodes []*dag.Node) []*dag.Dimension {
 				case !ok:
 					fail("it has a column that belongs to no model")
 				case c.disabled[field.Of]:
-					fail("it depends on %s, which is disabled (%s)", field.Of.ID, field.Of.Site.Pos())
+					// The column is off with its model.
 				case slices.ContainsFunc(fields, func(other dag.Field) bool { return other.Of == field.Of }):
 					fail("it has two columns of %s; declare a dimension for each", field.Of.ID)
 				default:
@@ -159,6 +168,9 @@ func (c *compiler) placeDimensions(nodes []*dag.Node) []*dag.Dimension {
 		taken[strings.ToLower(s.name)] = s.site
 		d := &dag.Dimension{
 			Name: s.name, Label: s.label, Doc: s.doc, Verified: s.verified, Site: s.site, Fields: fields(s.columns), Via: fields(s.via),
+		}
+		if len(d.Fields) == 0 || len(d.Via) == 0 && len(s.via) > 0 {
+			continue
 		}
 		for _, key := range d.Via {
 			if !slices.ContainsFunc(links, func(l metric.Link) bool { return l.From == key }) {

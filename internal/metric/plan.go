@@ -70,6 +70,12 @@ func All(g *dag.Graph) []*dag.Node {
 }
 
 func named(g *dag.Graph, names []string) ([]*dag.Node, error) {
+	for _, n := range g.Project().Disabled {
+		asked := func(name string) bool { return strings.EqualFold(n.ID, "metric:"+strings.TrimPrefix(name, "metric:")) }
+		if n.Kind == dag.Metric && g.Node(n.ID) == nil && slices.ContainsFunc(items(names), asked) {
+			return nil, refuse("the metric %s is off on this target, as what it measures is disabled", n.Name)
+		}
+	}
 	all := All(g)
 	if len(all) == 0 {
 		return nil, refuse("the project has no metrics; declare one, such as dsl.Sum, and list it in NewProject")
