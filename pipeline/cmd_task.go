@@ -141,6 +141,9 @@ func (inv *invocation) executeAsJSON(ctx context.Context, r *run) error {
 		last.Error = explain(err)
 	}
 	emit(last)
+	if readerLeft(unwritten) {
+		unwritten = nil // the exit code is still the run's
+	}
 	if err = errors.Join(err, unwritten); err != nil {
 		return failure{err}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -18,9 +19,11 @@ import (
 // Main runs the command line and exits. The first target is the default.
 //
 // Ctrl-C or SIGTERM cancels the run, which still prints its summary. A second one ends the process.
+// A run outlives a reader of its output that leaves early, as head does.
 func Main(project dsl.Project, targets ...Target) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // unlike Ignore, child processes do not inherit it
 	_, mainFile, _, _ := runtime.Caller(1)
 	os.Exit(runCommand(ctx, programName(mainFile), project, targets, os.Args[1:], os.Stdout, os.Stderr))
 }
@@ -37,7 +40,7 @@ func Command(ctx context.Context, project dsl.Project, targets []Target, args []
 func runCommand(ctx context.Context, program string, project dsl.Project, targets []Target, args []string, stdout, stderr io.Writer) int {
 	inv := &invocation{program: program, project: project, targets: targets, out: console.Open(stdout), errs: console.Open(stderr)}
 	err := inv.dispatch(ctx, args)
-	if err == nil {
+	if err == nil || readerLeft(err) {
 		return 0
 	}
 	if !errors.Is(err, errReported) {
@@ -47,6 +50,13 @@ func runCommand(ctx context.Context, program string, project dsl.Project, target
 		return 1
 	}
 	return 2
+}
+
+// readerLeft reports whether an error is that of writing to a pipe whose reader has had enough. A
+// broken connection to a warehouse is no [fs.PathError].
+func readerLeft(err error) bool {
+	write, ok := errors.AsType[*fs.PathError](err)
+	return ok && write.Path == os.Stdout.Name() && errors.Is(write, syscall.EPIPE)
 }
 
 // failure marks an error of work that was attempted, which exits with 1. Any other exits with 2.

@@ -21,10 +21,11 @@ import (
 
 const asProgram = "ASSAY_TEST_AS_PROGRAM"
 
-// TestMain lets the test binary stand in for a user's program, whose table "total" takes hours.
+// TestMain lets the test binary stand in for a user's program, whose table "total" sums as many rows
+// as the variable says.
 func TestMain(m *testing.M) {
-	if os.Getenv(asProgram) != "" {
-		pipeline.Main(summing("1000000000000"), pipeline.Target{Name: "local", Schema: "gold", Warehouse: duckdb.File("shop.duckdb")})
+	if count := os.Getenv(asProgram); count != "" {
+		pipeline.Main(summing(count), pipeline.Target{Name: "local", Schema: "gold", Warehouse: duckdb.File("shop.duckdb")})
 	}
 	m.Run()
 }
@@ -44,11 +45,16 @@ type slowBuild struct {
 	out *bufio.Reader
 }
 
-func (w *workspace) startSlowBuild() slowBuild {
+func (w *workspace) process(count string, args ...string) *exec.Cmd {
 	program, err := os.Executable()
 	require.NoError(w.t, err)
-	cmd := exec.CommandContext(w.t.Context(), program)
-	cmd.Dir, cmd.Env = w.dir, append(os.Environ(), asProgram+"=1")
+	cmd := exec.CommandContext(w.t.Context(), program, args...)
+	cmd.Dir, cmd.Env = w.dir, append(os.Environ(), asProgram+"="+count)
+	return cmd
+}
+
+func (w *workspace) startSlowBuild() slowBuild {
+	cmd := w.process("1000000000000") // takes hours
 	pipe, err := cmd.StdoutPipe()
 	require.NoError(w.t, err)
 	cmd.Stderr = cmd.Stdout
@@ -100,4 +106,24 @@ func TestKilledRunDoesNotLeaveTheResultsOfAnEarlierSuccess(t *testing.T) {
 	w.project = summing("5")
 	w.exits(0, "retry")
 	assert.Equal(t, "10", w.sql("from gold.reader"))
+}
+
+func TestAReaderThatLeavesChangesNeitherTheRunNorItsExitCode(t *testing.T) {
+	w := newWorkspace(t, summing("4"))
+	unread := func(count string, args ...string) int {
+		reader, writer, err := os.Pipe()
+		require.NoError(t, err)
+		require.NoError(t, reader.Close())
+		var errs strings.Builder
+		cmd := w.process(count, args...)
+		cmd.Stdout, cmd.Stderr = writer, &errs
+		_ = cmd.Run() // the exit code tells
+		require.NoError(t, writer.Close())
+		assert.Empty(t, errs.String())
+		return cmd.ProcessState.ExitCode()
+	}
+	assert.Equal(t, 0, unread("5"))
+	assert.Equal(t, "10", w.sql("from gold.reader"))
+	assert.Equal(t, 1, unread("no_such_column", "-json"))
+	assert.Equal(t, 0, unread("5", "query", "from range(100000)"))
 }
