@@ -1,6 +1,6 @@
 package warehouse
 
-// Op is one change to a warehouse: one of the struct types of this file.
+// Op is one change to a warehouse: a struct of this package, such as [CreateTable] or [Merge].
 type Op interface{ op() }
 
 // CreateSchema creates a schema unless it exists.
@@ -22,9 +22,7 @@ type CreateTable struct {
 	Name  Name
 	Query string
 	// Columns is the query's result. It may be empty with transactions and in a dry run.
-	Columns []Column
-	// Existing is the columns of the table being replaced, if any; empty with transactions.
-	Existing    []Column
+	Columns     []Column
 	Annotations Annotations
 }
 
