@@ -40,7 +40,7 @@ func TestAProjectBuildsAndRunsInAModuleOfItsOwn(t *testing.T) {
 	rows(`update raw.customers set country = 'xx' where id = 2;
 		update raw.orders set status = 'paid', updated_at = '2026-01-11' where order_id = 10;
 		delete from raw.orders where order_id = 11`)
-	assert.Regexp(t, `(?s)models/models.go:\d+: customers: references_country_code.*WARN=1 ERROR=0`, run(0))
+	assert.Regexp(t, `(?s)customers: references_country_code\n +models/models.go:\d+: 1 row.*WARN=1 ERROR=0`, run(0))
 	const orders, merged = "select order_id, status from gold.orders order by 1", "order_id,status\n10,paid\n11,paid\n"
 	assert.Equal(t, merged, rows(orders))
 	assert.Equal(t, "country_code,is_current\nFR,false\nXX,true\n",

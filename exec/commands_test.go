@@ -129,7 +129,7 @@ func TestWhatDuckDBLacksIsSaid(t *testing.T) {
 		return materializations["refreshed"](m, b).Grant("select", "analysts")
 	}))
 	assert.Equal(t, []string{
-		"this warehouse has no materialized views, so it is a table that each build replaces", "its grants were not applied, as this warehouse has none",
+		"this warehouse has no materialized views, so it is a table that each build replaces", "grants were not applied, as this warehouse has none",
 	}, results["m"].Notes)
 }
 

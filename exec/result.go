@@ -17,7 +17,7 @@ const (
 type Report struct {
 	// Results has one entry for each node that the run covers, parents first.
 	Results []Result
-	// Statements is, from [Plan], what runs before and after all nodes.
+	// Before and After are, from [Plan], the statements that run before and after all nodes.
 	Before, After []Statement
 }
 

@@ -186,7 +186,7 @@ func (t *task) model(ctx context.Context) error {
 		return err
 	}
 	if len(n.Grants) > 0 && !t.features.Governance {
-		t.note("its grants were not applied, as this warehouse has none")
+		t.note("grants were not applied, as this warehouse has none")
 	}
 	if err := runHooks(ctx, t.s, "after the model", n.After); err != nil {
 		return fmt.Errorf("it was published, but %w", err)

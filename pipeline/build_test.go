@@ -48,7 +48,7 @@ func TestDuplicateNeverReachesReadersOfATable(t *testing.T) {
 	assert.Equal(t, "1,100 2,200 3,300", w.sql("from gold.orders order by id"))
 	assert.Equal(t, "600", w.sql("from gold.revenue"))
 	assert.Equal(t, "1", w.sql("from gold.regions"))
-	assert.Regexp(t, `shop_test.go:\d+: orders: `, got.out)
+	assert.Regexp(t, `orders: grain_unique .*\n +shop_test.go:\d+: `, got.out)
 
 	_, query, found := strings.Cut(got.out, "To find them all:\n")
 	require.True(t, found, got.out)

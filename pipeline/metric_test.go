@@ -214,7 +214,7 @@ func TestMetricsFromGoAndAsSQL(t *testing.T) {
 
 func TestBuildProvesThatMetricsBind(t *testing.T) {
 	w := newWorkspace(t, dsl.NewProject("till", tillRevenue, dsl.Count("voided", tillSales).Where("is_void")))
-	assert.Regexp(t, `metric_test.go:\d+: metric:voided: .*is_void`, w.exits(1).out)
+	assert.Regexp(t, `metric:voided\n +metric_test.go:\d+: .*is_void`, w.exits(1).out)
 	assert.Equal(t, "pass", w.statuses()["metric:revenue"])
 }
 

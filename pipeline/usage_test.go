@@ -93,12 +93,12 @@ func TestHelp(t *testing.T) {
 func TestFaultsGetAShortMessageThatNamesTheCause(t *testing.T) {
 	t.Run("missing source", func(t *testing.T) {
 		got := newWorkspace(t, shopProject).exits(1)
-		assert.Regexp(t, `shop_test.go:\d+: source:lake.raw.orders: .*raw.orders does not exist`, got.out)
+		assert.Regexp(t, `source:lake.raw.orders\n +shop_test.go:\d+: .*raw.orders does not exist`, got.out)
 		assert.Equal(t, "Done. PASS=3 WARN=0 ERROR=1 SKIP=3 TOTAL=7", got.lastLine())
 	})
 	t.Run("bad SQL", func(t *testing.T) {
 		got := newWorkspace(t, dsl.NewProject("shop", viewOf("broken", "select 1\nfrm x"))).exits(1)
-		assert.Regexp(t, `shop_test.go:\d+: broken: .*syntax error`, got.out)
+		assert.Regexp(t, `broken\n +shop_test.go:\d+: .*syntax error`, got.out)
 		assert.Less(t, strings.Count(got.out, "\n"), 16, got.out)
 	})
 	t.Run("bad query", func(t *testing.T) {

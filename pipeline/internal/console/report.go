@@ -15,31 +15,80 @@ const margin = "      "
 
 // Findings writes a run's notes, then its warnings, then its errors, which so end up in view.
 func (s Screen) Findings(results []exec.Result) {
-	for _, r := range results {
-		if len(r.Notes) > 0 {
-			fmt.Fprintf(s, "\n%s %s\n%s", s.paint(color.FgCyan, "NOTE "), Line(r.Node), indent(Text(strings.Join(r.Notes, "\n")), margin))
-		}
-	}
+	s.notes(results)
 	for _, status := range []exec.Status{exec.Warn, exec.Error} {
 		for _, r := range results {
+			onlyTests, withheld := failedByTests(r)
 			for _, t := range r.Tests {
-				if t.Status == status {
-					s.finding(status, r.Node+": "+t.Name, testFinding(t))
+				if t.Status != status {
+					continue
 				}
+				heading := r.Node + ": " + t.Name
+				if withheld && status == exec.Error {
+					heading += " (" + r.Node + " was not published)"
+				}
+				s.finding(status, heading, testFinding(r.Node, t))
 			}
-			if r.Status == status {
+			if r.Status == status && !onlyTests {
 				s.finding(status, r.Node, nodeFinding(r))
 			}
 		}
 	}
 }
 
+const mostNamed = 10
+
+// notes writes each note once, under the nodes that have it.
+func (s Screen) notes(results []exec.Result) {
+	var notes []string
+	nodes := map[string][]string{}
+	for _, r := range results {
+		for _, note := range r.Notes {
+			if nodes[note] == nil {
+				notes = append(notes, note)
+			}
+			nodes[note] = append(nodes[note], r.Node)
+		}
+	}
+	for _, note := range notes {
+		names := nodes[note]
+		heading := strings.Join(names[:min(len(names), mostNamed)], ", ")
+		if len(names) > mostNamed {
+			heading += fmt.Sprintf(" and %d more, which -json lists", len(names)-mostNamed)
+		}
+		fmt.Fprintf(s, "\n%s %s\n%s", s.paint(color.FgCyan, "NOTE "), Line(heading), indent(Text(note), margin))
+	}
+}
+
+// failedByTests reports whether a node's message does no more than name its failed tests, and whether
+// it adds that they kept it from being published.
+func failedByTests(r exec.Result) (only, withheld bool) {
+	var names []string
+	for _, t := range r.Tests {
+		if t.Status == exec.Error {
+			names = append(names, t.Name)
+		}
+	}
+	subject := ": the test "
+	if len(names) > 1 {
+		subject = ": the tests "
+	}
+	message, withheld := strings.CutSuffix(r.Message, ", so it was not published")
+	only = len(names) > 0 && strings.HasSuffix(message, ": "+r.Node+subject+strings.Join(names, ", ")+" failed")
+	return only, only && withheld
+}
+
 func (s Screen) finding(status exec.Status, subject, body string) {
 	fmt.Fprintf(s, "\n%s %s\n%s", s.label(status), s.paint(color.Bold, Line(subject)), body)
 }
 
-func testFinding(t exec.TestResult) string {
-	body := indent(Text(t.Message), margin) + sample(t.Sample)
+// without takes from "file:line: subject: text" the subject, which a heading has given.
+func without(subject, message string) string {
+	return strings.Replace(message, ": "+subject+": ", ": ", 1)
+}
+
+func testFinding(node string, t exec.TestResult) string {
+	body := indent(Text(without(t.Name, without(node, t.Message))), margin) + sample(t.Sample)
 	if t.Query != "" {
 		// The query's own lines stay as they are: a margin would change a string that spans them.
 		body += margin + "To find them all:\n" + Text(t.Query) + "\n"
@@ -48,7 +97,7 @@ func testFinding(t exec.TestResult) string {
 }
 
 func nodeFinding(r exec.Result) string {
-	body := indent(Text(r.Message), margin)
+	body := indent(Text(without(r.Node, r.Message)), margin)
 	for _, d := range r.Differences {
 		body += margin + Plural(d.Count, d.Kind+" row") + ":\n" + sample(d.Sample)
 	}
