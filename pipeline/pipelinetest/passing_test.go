@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
 
@@ -39,6 +40,23 @@ func TestASourceOfFilesIsReadOnlyWhenAsked(t *testing.T) {
 	pt.Unit(t, project, probe, pt.Given{pt.Samples()}, "hits \n 7")
 	require.NoError(t, os.Remove(path))
 	pt.Unit(t, project, probe, pt.Given{pt.Rows(visits, "hits::int \n 5")}, "hits \n 5")
+}
+
+func TestFilesAreFoundFromTheModulesRoot(t *testing.T) {
+	root := t.TempDir()
+	require.NoError(t, os.CopyFS(root, fstest.MapFS{
+		"go.mod":                 {},
+		"data/2026/visits.csv":   {Data: []byte("hits\n3\n")},
+		"near.csv":               {Data: []byte("hits\n4\n")},
+		"models/near.csv":        {Data: []byte("hits\n5\n")},
+		"models/marts/models.go": {},
+	}))
+	t.Chdir(filepath.Join(root, "models", "marts"))
+	for path, hits := range map[string]string{"data/2026/visits.csv": "3", "data/*/*.csv": "3", "data/**/*.csv": "3", "near.csv": "5"} {
+		visits := dsl.Source(raw, "visits", func(*dsl.Relation) dsl.SourceDef { return dsl.Landed("Logged.").Files(path) })
+		project, probe := over(visits, `select hits from input`)
+		pt.Unit(t, project, probe, pt.Given{pt.Samples()}, "hits\n"+hits)
+	}
 }
 
 func TestBuildAddsRowsToSamplesAndBuildsAgain(t *testing.T) {

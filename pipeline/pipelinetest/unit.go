@@ -13,8 +13,8 @@ import (
 type Given []Option
 
 // Unit runs one model on given rows and compares its result with the wanted rows, as [Built.Expect]
-// does. Nothing else is built and no data test runs but a snapshot's own. An input without [Rows] is empty, or keeps its
-// file's rows if it is a CSV model.
+// does. Nothing else is built and no data test runs but a snapshot's own. An input without [Rows] is
+// empty, or keeps its file's rows if it is a CSV model.
 //
 // Rows given for an incremental model or a snapshot itself are what its table holds before the run.
 // The wanted rows are then what it holds after.

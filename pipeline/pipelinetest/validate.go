@@ -60,7 +60,13 @@ func compile(t testing.TB, project dsl.Project, s settings) *dag.Graph {
 	if err != nil {
 		t.Fatalf("the project is invalid:\n%v", err)
 	}
-	return (*dag.Graph)(g)
+	compiled := (*dag.Graph)(g)
+	for _, n := range compiled.Nodes() {
+		if n.Files != "" {
+			n.Files = findFiles(n.Files)
+		}
+	}
+	return compiled
 }
 
 func absent(id string) error {
