@@ -65,6 +65,9 @@ func splitArgs(args []string) (commandLine, error) {
 	}
 	line.args = append(line.args, literal...)
 	if len(line.args) > 0 && (line.command == nil || line.command.args == "") {
+		if line.command != nil && !slices.Contains(line.command.flags, "select") {
+			return line, fmt.Errorf("unexpected argument %q; %s takes only flags, which -help lists", line.args[0], line.command.name)
+		}
 		return line, fmt.Errorf("unexpected argument %q; to choose nodes, use -select", line.args[0])
 	}
 	return line, nil
@@ -96,7 +99,15 @@ func allFlags() map[string]*flag.Flag {
 	return all
 }
 
+// dbtFlags names the flag that does the work of one of dbt's.
+var dbtFlags = map[string]string{
+	"t": "target", "m": "select", "models": "select", "f": "full-refresh", "x": "fail-fast", "vars": "var NAME=VALUE, once for each",
+}
+
 func unknownFlag(name string, known map[string]*flag.Flag) error {
+	if ours, found := dbtFlags[name]; found {
+		return fmt.Errorf("unknown flag -%s; here that is -%s", name, ours)
+	}
 	return fmt.Errorf("unknown flag -%s; the nearest is -%s, and -help lists them", name, dag.Nearest(name, slices.Sorted(maps.Keys(known))))
 }
 

@@ -25,6 +25,8 @@ func TestBadUsageIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 		"-select ordrs+":                     `"ordrs" matches nothing; the nearest is "orders"`,
 		"ls -exclude tag:mony":               `"tag:mony" matches nothing; the nearest is "tag:money"`,
 		"-select state:modified":             `state:modified needs a saved manifest to compare with; name one with -state`,
+		"-t prod":                            `unknown flag -t; here that is -target`,
+		"docs generate":                      `unexpected argument "generate"; docs takes only flags, which -help lists`,
 		"build orders":                       `unexpected argument "orders"; to choose nodes, use -select`,
 		"build -full-refresh false":          `unexpected argument "false"; to choose nodes, use -select`,
 		"-select":                            `-select needs a value`,
