@@ -11,7 +11,7 @@ import (
 	"github.com/assay-pipeline/assay/warehouse"
 )
 
-// atomically makes work one transaction, where the engine has them. Closing the session rolls back.
+// atomically makes work one transaction, where the engine has them.
 func (t *task) atomically(ctx context.Context, work func() error) error {
 	if !t.features.Transactions {
 		t.touched = true
@@ -20,10 +20,11 @@ func (t *task) atomically(ctx context.Context, work func() error) error {
 	if err := t.s.exec(ctx, "hide the work until it is whole", "begin"); err != nil {
 		return err
 	}
-	if err := work(); err != nil {
-		return err
-	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(work(), ctx.Err()); err != nil {
+		// Closing the session would roll back too, but after an interrupt not before it returns.
+		ctx, cancel := tidying(ctx)
+		defer cancel()
+		_ = t.s.exec(ctx, "give up", "rollback")
 		return err
 	}
 	t.touched = true
