@@ -44,14 +44,14 @@ var readings = map[string]string{
 func TestThreeLoads(t *testing.T) {
 	t.Parallel()
 	s := open(t, duckdb.Memory(), "", "sales")
-	s.playLoads()
+	s.playLoads("*", "*", "*")
 
 	before := s.contents()
-	s.load(3)
+	s.load(3, "*")
 	s.holds(before, "after loading a batch again")
 
 	atOnce := open(t, duckdb.Memory(), "", "sales")
-	atOnce.load(3)
+	atOnce.load(3, "*")
 	atOnce.holds(before, "with all rows in one load")
 }
 
@@ -64,31 +64,36 @@ func TestThreeLoadsOnSpark(t *testing.T) {
 	sparktest.DropAfter(t, landing.Name)
 
 	spark := open(t, databricks.FromEnv(), catalog, schema)
-	spark.playLoads()
+	// Each write takes Spark seconds, so comments are left out and the later layers join load by load.
+	spark.project = Project.Defaults(dsl.Defaults().PersistDocs(false))
+	spark.playLoads("+layer:raw_vault", "+fct_sale", "*")
 
 	local := open(t, duckdb.Memory(), "", "sales")
-	local.load(3)
+	local.load(3, "*")
 	spark.holds(local.contents(), "against DuckDB")
 }
 
 // site is the example on one warehouse.
 type site struct {
-	t      *testing.T
-	target dsl.Target
-	job    exec.Job
+	t       *testing.T
+	project dsl.Project
+	target  dsl.Target
+	job     exec.Job
 }
 
 func open(t *testing.T, w warehouse.Warehouse, catalog, schema string) *site {
 	db, err := w.Open(t.Context(), warehouse.OpenOptions{Catalog: catalog})
 	require.NoError(t, err)
 	t.Cleanup(func() { db.Close() })
-	return &site{t, dsl.Target{Catalog: catalog, Schema: schema}, exec.Job{Dialect: w.Dialect(), DB: db, Samples: true}}
+	return &site{t, Project, dsl.Target{Catalog: catalog, Schema: schema}, exec.Job{Dialect: w.Dialect(), DB: db, Samples: true}}
 }
 
-func (s *site) load(n int) {
+func (s *site) load(n int, selector string) {
 	var err error
 	s.target.Vars = map[string]string{"load": strconv.Itoa(n)}
-	s.job.Graph, err = exec.Compile(Project, s.target, s.job.Dialect)
+	s.job.Graph, err = exec.Compile(s.project, s.target, s.job.Dialect)
+	require.NoError(s.t, err)
+	s.job.Nodes, err = s.job.Graph.Select(selector)
 	require.NoError(s.t, err)
 	report, err := exec.Build(s.t.Context(), s.job)
 	require.NoError(s.t, err)
@@ -104,12 +109,16 @@ func (s *site) load(n int) {
 	assert.Equal(s.t, []string{"stg_shop_customer details_has_a_key 1"}, warnings)
 }
 
-func (s *site) playLoads() {
-	for n := 1; n <= 3; n++ {
-		s.load(n)
+// playLoads builds each load's selection, and checks what it has built.
+func (s *site) playLoads(selectors ...string) {
+	for i, selector := range selectors {
+		n := i + 1
+		s.load(n, selector)
 		want := wanted(s.t, n)
 		for heading, query := range readings {
-			assert.ElementsMatch(s.t, want[heading], s.rows(query), "load %d: %s", n, heading)
+			if selector == "*" || slices.Contains(s.job.Nodes, heading) {
+				assert.ElementsMatch(s.t, want[heading], s.rows(query), "load %d: %s", n, heading)
+			}
 		}
 	}
 }
