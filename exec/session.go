@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"time"
 
+	"github.com/assay-pipeline/assay/internal/drain"
 	"github.com/assay-pipeline/assay/warehouse"
 )
 
@@ -95,25 +95,13 @@ func (s *session) do(ctx context.Context, cause string, op warehouse.Op) error {
 }
 
 // fetch returns all rows of a query with a small result. It runs even when planning.
-func (s *session) fetch(ctx context.Context, query string) (columns []warehouse.Column, all [][]any, err error) {
+func (s *session) fetch(ctx context.Context, query string) ([]warehouse.Column, [][]any, error) {
 	conn, err := s.connect(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	rows, err := conn.Query(ctx, query)
-	if err != nil {
-		return nil, nil, inStatement(query, err)
-	}
-	defer rows.Close()
-	for {
-		row, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			return rows.Columns(), all, nil
-		} else if err != nil {
-			return nil, nil, inStatement(query, err)
-		}
-		all = append(all, row)
-	}
+	columns, rows, err := drain.All(ctx, conn, query)
+	return columns, rows, inStatement(query, err)
 }
 
 // row runs a query that must give one row of a known width.

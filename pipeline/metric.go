@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/assay-pipeline/assay/dsl"
 	"github.com/assay-pipeline/assay/internal/compose"
 	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/internal/drain"
 	"github.com/assay-pipeline/assay/internal/metric"
 	"github.com/assay-pipeline/assay/warehouse"
 )
@@ -44,16 +44,7 @@ func Metrics(ctx context.Context, project dsl.Project, target Target, query Metr
 		for _, c := range rows.Columns() {
 			table.Columns = append(table.Columns, c.Name)
 		}
-		for {
-			row, err := rows.Next()
-			if errors.Is(err, io.EOF) {
-				return nil
-			}
-			if err != nil {
-				return err
-			}
-			table.Rows = append(table.Rows, row)
-		}
+		return drain.Each(rows, func(row []any) error { table.Rows = append(table.Rows, row); return nil })
 	})
 	if err != nil {
 		return MetricTable{}, err

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/assay-pipeline/assay/dsl"
 	"github.com/assay-pipeline/assay/exec"
 	"github.com/assay-pipeline/assay/internal/compose"
+	"github.com/assay-pipeline/assay/internal/drain"
 	"github.com/assay-pipeline/assay/internal/sqltype"
 	"github.com/assay-pipeline/assay/warehouse"
 )
@@ -171,20 +171,11 @@ func (l *Lab) Rows(query string) []string {
 	l.T.Helper()
 	all := []string{}
 	l.Conn(func(ctx context.Context, conn warehouse.Conn) error {
-		rows, err := conn.Query(ctx, l.expand(query))
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for {
-			row, err := rows.Next()
-			if errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return err
-			}
+		_, rows, err := drain.All(ctx, conn, l.expand(query))
+		for _, row := range rows {
 			all = append(all, Text(row...))
 		}
+		return err
 	})
 	slices.Sort(all)
 	return all

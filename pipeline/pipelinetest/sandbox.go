@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"slices"
 	"testing"
@@ -14,6 +13,7 @@ import (
 	"github.com/assay-pipeline/assay/exec"
 	"github.com/assay-pipeline/assay/internal/compose"
 	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/internal/drain"
 	"github.com/assay-pipeline/assay/warehouse"
 	"github.com/assay-pipeline/assay/warehouse/duckdb"
 )
@@ -275,24 +275,14 @@ func (s *sandbox) do(ops ...warehouse.Op) error {
 }
 
 // query returns a query's rows with each value spelt by a function.
-func (s *sandbox) query(query string, spell func(any, warehouse.Type) string) ([][]string, error) {
-	rows, err := s.conn.Query(s.ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var all [][]string
-	for {
-		values, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			return all, nil
-		} else if err != nil {
-			return nil, err
-		}
+func (s *sandbox) query(query string, spell func(any, warehouse.Type) string) (all [][]string, err error) {
+	columns, rows, err := drain.All(s.ctx, s.conn, query)
+	for _, values := range rows {
 		row := make([]string, len(values))
 		for i, v := range values {
-			row[i] = spell(v, rows.Columns()[i].Type)
+			row[i] = spell(v, columns[i].Type)
 		}
 		all = append(all, row)
 	}
+	return all, err
 }

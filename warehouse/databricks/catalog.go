@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/assay-pipeline/assay/internal/drain"
 	"github.com/assay-pipeline/assay/internal/sqltype"
 	"github.com/assay-pipeline/assay/warehouse"
 )
 
 // records runs a query and returns its rows, each of at least width values.
 func (c *conn) records(ctx context.Context, width int, query string) ([][]string, error) {
-	found, err := c.texts(ctx, query)
+	found, err := drain.Texts(ctx, c, query)
 	if len(found) > 0 && len(found[0]) < width {
 		return nil, fmt.Errorf("%s answered %q with %d columns, not %d", c.db.Location(), query, len(found[0]), width)
 	}

@@ -3,9 +3,7 @@ package databricks
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"regexp"
 	"time"
@@ -104,29 +102,4 @@ func (c *conn) Query(ctx context.Context, query string) (warehouse.Rows, error) 
 		return nil, c.failure(ctx, err)
 	}
 	return newRows(ctx, c, raw), nil
-}
-
-// texts runs a query and spells its values as text, NULL as "".
-func (c *conn) texts(ctx context.Context, query string) ([][]string, error) {
-	rows, err := c.Query(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var all [][]string
-	for {
-		row, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			return all, nil
-		} else if err != nil {
-			return nil, err
-		}
-		texts := make([]string, len(row))
-		for i, value := range row {
-			if value != nil {
-				texts[i] = fmt.Sprint(value)
-			}
-		}
-		all = append(all, texts)
-	}
 }

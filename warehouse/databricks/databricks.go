@@ -15,6 +15,7 @@ import (
 
 	"github.com/databricks/databricks-sql-go/logger"
 
+	"github.com/assay-pipeline/assay/internal/drain"
 	"github.com/assay-pipeline/assay/warehouse"
 )
 
@@ -95,7 +96,7 @@ func (e *endpoint) wake(ctx context.Context, opts warehouse.OpenOptions) (string
 	defer cancel()
 	for pause := time.Second; ; pause = min(2*pause, 15*time.Second) {
 		c := &conn{db: &db{endpoint: e, connector: connector}, tag: tag("connect")}
-		found, err := c.texts(limited, "select current_catalog()")
+		found, err := drain.Texts(limited, c, "select current_catalog()")
 		_ = c.Close()
 		switch {
 		case err == nil && len(found) == 1:

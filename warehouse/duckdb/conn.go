@@ -2,15 +2,14 @@ package duckdb
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strconv"
 	"strings"
 
 	driver "github.com/duckdb/duckdb-go/v2"
 
+	"github.com/assay-pipeline/assay/internal/drain"
 	"github.com/assay-pipeline/assay/warehouse"
 )
 
@@ -35,31 +34,8 @@ func (c *conn) Query(ctx context.Context, query string) (warehouse.Rows, error) 
 	return newRows(ctx, raw), nil
 }
 
-// texts runs a query for values that are text or NULL.
-func (c *conn) texts(ctx context.Context, query string) ([][]string, error) {
-	rows, err := c.Query(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var all [][]string
-	for {
-		row, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			return all, nil
-		} else if err != nil {
-			return nil, err
-		}
-		texts := make([]string, len(row))
-		for i, value := range row {
-			texts[i], _ = value.(string)
-		}
-		all = append(all, texts)
-	}
-}
-
 func (c *conn) Describe(ctx context.Context, query string) ([]warehouse.Column, error) {
-	described, err := c.texts(ctx, "describe "+query)
+	described, err := drain.Texts(ctx, c, "describe "+query)
 	columns := make([]warehouse.Column, len(described))
 	for i, row := range described {
 		columns[i] = column(row[0], row[1])
@@ -72,7 +48,7 @@ func (c *conn) List(ctx context.Context, _, schema string) (warehouse.Listing, e
 		return warehouse.Listing{}, fmt.Errorf("DuckDB cannot tell the schema %s from the database %s, which has the same name; rename the file or the schema", schema, c.db.Location())
 	}
 	here := " where database_name = current_database() and lower(schema_name) = lower(" + c.Literal(schema) + ")"
-	found, err := c.texts(ctx, "select '', '' from duckdb_schemas()"+here+
+	found, err := drain.Texts(ctx, c, "select '', '' from duckdb_schemas()"+here+
 		" union all select table_name, 'table' from duckdb_tables()"+here+
 		" union all select view_name, 'view' from duckdb_views()"+here+" and not internal")
 	listing := warehouse.Listing{Exists: len(found) > 0, Kinds: make(map[string]warehouse.Kind, len(found))}
@@ -88,7 +64,7 @@ var historyMark = regexp.MustCompile(`'` + historyPrefix + `(\w+)'`)
 
 func (c *conn) History(ctx context.Context, table warehouse.Name) (string, error) {
 	const defaultField = 4
-	described, err := c.texts(ctx, "describe "+c.Relation(table))
+	described, err := drain.Texts(ctx, c, "describe "+c.Relation(table))
 	for _, row := range described {
 		if m := historyMark.FindStringSubmatch(row[defaultField]); m != nil {
 			return m[1], nil

@@ -8,9 +8,7 @@ package ledger
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -19,6 +17,7 @@ import (
 
 	"github.com/assay-pipeline/assay/internal/compose"
 	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/internal/drain"
 	"github.com/assay-pipeline/assay/warehouse"
 )
 
@@ -87,22 +86,12 @@ func (l *Ledger) connected(ctx context.Context, use func(warehouse.Conn) error) 
 }
 
 func (l *Ledger) query(ctx context.Context, conn warehouse.Conn, where string) ([]row, error) {
-	rows, err := conn.Query(ctx, "select kind, name, value from "+l.dialect.Relation(l.name)+where)
-	if err != nil {
-		return nil, err
+	texts, err := drain.Texts(ctx, conn, "select kind, name, value from "+l.dialect.Relation(l.name)+where)
+	rows := make([]row, len(texts))
+	for i, text := range texts {
+		rows[i] = row{text[0], text[1], text[2]}
 	}
-	defer rows.Close()
-	var all []row
-	for {
-		values, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			return all, nil
-		} else if err != nil {
-			return nil, err
-		}
-		text := func(i int) string { s, _ := values[i].(string); return s }
-		all = append(all, row{text(0), text(1), text(2)})
-	}
+	return rows, err
 }
 
 func (l *Ledger) load(ctx context.Context, conn warehouse.Conn) error {

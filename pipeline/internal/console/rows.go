@@ -4,14 +4,13 @@ import (
 	"bufio"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/assay-pipeline/assay/internal/drain"
 	"github.com/assay-pipeline/assay/internal/sqltype"
 	"github.com/assay-pipeline/assay/warehouse"
 )
@@ -35,21 +34,6 @@ func (s Screen) Rows(format string, rows warehouse.Rows) error {
 		return err
 	}
 	return out.Flush()
-}
-
-func eachRow(rows warehouse.Rows, visit func(row []any) error) error {
-	for {
-		row, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = visit(row)
-		}
-		if err != nil {
-			return err
-		}
-	}
 }
 
 // measuredRows is how many rows decide a table's widths; the rest are not held.
@@ -77,7 +61,7 @@ func writeTable(out *bufio.Writer, rows warehouse.Rows) error {
 		}
 	}
 	count := 0
-	err := eachRow(rows, func(row []any) (err error) {
+	err := drain.Each(rows, func(row []any) (err error) {
 		cells := make([]string, len(row))
 		for i, value := range row {
 			cells[i] = Line(spell(value, columns[i].Type))
@@ -124,7 +108,7 @@ func writeCSV(out *bufio.Writer, rows warehouse.Rows, terminal bool) error {
 	if err := record(header); err != nil {
 		return err
 	}
-	return eachRow(rows, record)
+	return drain.Each(rows, record)
 }
 
 // writeJSON writes an array with an object a line, its keys in the order of the columns.
@@ -136,7 +120,7 @@ func writeJSON(out *bufio.Writer, rows warehouse.Rows) error {
 	}
 	fmt.Fprint(out, "[")
 	separator := "\n"
-	err := eachRow(rows, func(row []any) error {
+	err := drain.Each(rows, func(row []any) error {
 		members := make([]string, len(row))
 		for i, value := range row {
 			encoded, err := encodeJSON(jsonValue(value, columns[i].Type))
