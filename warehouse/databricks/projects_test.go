@@ -69,6 +69,9 @@ func (p program) rows(flags []string, n listedNode) (rows []string) {
 	decoder.UseNumber()
 	require.NoError(p.t, decoder.Decode(&records))
 	for _, record := range records {
+		if n.Materialization == "snapshot" {
+			delete(record, "valid_from") // the time of the build
+		}
 		for column, value := range record {
 			if number, ok := value.(json.Number); ok {
 				exact, _ := new(big.Rat).SetString(number.String())
@@ -84,7 +87,7 @@ func (p program) rows(flags []string, n listedNode) (rows []string) {
 
 func TestProjectsGiveTheRowsOfDuckDBOnSpark(t *testing.T) {
 	catalog := sparktest.Catalog(t)
-	for folder, relations := range map[string]int{"cmd/pipeline": 7, "examples/rentals": 8} {
+	for folder, relations := range map[string]int{"cmd/pipeline": 7, "examples/rentals": 8, "examples/bookshop": 7} {
 		t.Run(folder, func(t *testing.T) {
 			p, conn := compileProgram(t, folder), sparktest.Connect(t)
 			local := []string{"-schema", sparktest.Schema(t)}
