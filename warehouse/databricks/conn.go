@@ -43,8 +43,11 @@ func (c *conn) Close() error {
 		return nil
 	}
 	c.session = nil
-	closed := make(chan error, 1)
-	go func() { closed <- session.Close() }()
+	closed := make(chan struct{})
+	go func() {
+		_ = session.Close()
+		close(closed)
+	}()
 	select {
 	case <-closed:
 	case <-time.After(closeLimit):

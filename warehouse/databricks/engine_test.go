@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/assay-pipeline/assay/internal/sparktest"
 	"github.com/assay-pipeline/assay/internal/sqltype"
@@ -235,14 +236,29 @@ func TestAnnotationsAreAppliedOnceOnSpark(t *testing.T) {
 func TestCancellingStopsTheStatementOnSpark(t *testing.T) {
 	s := newSandbox(t)
 	// The driver has no handle to cancel by at first, and has one while it polls.
-	for _, after := range []time.Duration{time.Second, 5 * time.Second} {
+	for _, after := range []time.Duration{time.Second, 7 * time.Second} {
 		ctx, cancel := context.WithTimeout(t.Context(), after)
-		err := s.conn.Exec(ctx, "create table "+s.sql("slow")+" using delta as select reflect('java.lang.Thread', 'sleep', 100L + id * 0) as x from range(60)")
+		err := s.conn.Exec(ctx, "create table "+s.sql("slow")+" using delta as select reflect('java.lang.Thread', 'sleep', 100L + id * 0) as x from range(150)")
 		cancel()
 		require.ErrorIs(t, err, context.DeadlineExceeded)
 	}
-	time.Sleep(8 * time.Second) // longer than either would have needed to finish
+	time.Sleep(12 * time.Second) // longer than either would have needed to finish
 	listing, err := s.conn.List(t.Context(), s.catalog, s.schema)
 	require.NoError(t, err)
 	assert.Empty(t, listing.Kinds)
+}
+
+func TestWriterThatLosesARaceTriesAgainOnSpark(t *testing.T) {
+	s := newSandbox(t)
+	s.exec("create table " + s.sql("counter") + " using delta as select 0 as n")
+	proxy := sparktest.NewProxy(t)
+	conns := []warehouse.Conn{sparktest.Connect(t), sparktest.Connect(t), sparktest.Connect(t)}
+	proxy.Statements()
+	var writers errgroup.Group
+	for _, conn := range conns {
+		writers.Go(func() error { return conn.Exec(t.Context(), "update "+s.sql("counter")+" set n = n + 1") })
+	}
+	require.NoError(t, writers.Wait())
+	assert.Greater(t, len(proxy.Statements()), len(conns), "no writer lost")
+	assert.Equal(t, [][]any{{int64(3)}}, s.rows("select n from "+s.sql("counter")))
 }

@@ -2,6 +2,8 @@ package databricks
 
 import (
 	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -51,4 +53,16 @@ func TestOnlySafeCallsAreRepeated(t *testing.T) {
 		call := append([]byte{0x80, 1, 0, 1, 0, 0, 0, byte(len(c.method))}, c.method...)
 		assert.Equal(t, c.want, mayRepeat(call, c.status), "%s after %d", c.method, c.status)
 	}
+}
+
+func TestTelemetryIsNotSent(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Error("sent:", r.URL) }))
+	defer server.Close()
+	e, err := newEndpoint(settings{host: server.URL, token: "personal-token"})
+	require.NoError(t, err)
+	client := http.Client{Transport: courier{endpoint: e}}
+	_, err = client.Get(server.URL + "/api/2.0/connector-service/feature-flags/GOLANG/1.14.0")
+	assert.ErrorContains(t, err, "only calls to the warehouse are sent")
+	_, err = client.Post(server.URL+"/telemetry-ext", "application/json", strings.NewReader("{}"))
+	assert.ErrorContains(t, err, "only calls to the warehouse are sent")
 }
