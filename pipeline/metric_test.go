@@ -101,6 +101,7 @@ var tillAnswers = []struct {
 	{"each period has its own moment", "2026-01-01,1120,20 2026-02-01,230,200", []string{"closing", "last_seen", "-by", "moment:month"}},
 	{"a filter on time moves the moment", "110,100", []string{"closing", "last_seen", "-where", "tier = 'gold' and moment between date '2026-01-01' and date '2026-01-25'"}},
 	{"any other filter does not", ",30", []string{"last_seen", "closing", "-where", "buyer_id = 1 and moment < date '2027-01-01'"}},
+	{"nor does it in parentheses", ",30", []string{"last_seen", "closing", "-where", "(buyer_id = 1 and moment < date '2027-01-01')"}},
 }
 
 func (w *workspace) metric(args ...string) string {

@@ -79,11 +79,16 @@ func (s Script) end(name token) int {
 	return name.offset + size
 }
 
-// Conjuncts splits a predicate into the conditions that its outermost ANDs join.
-func (s Script) Conjuncts() []string {
+// Conjuncts splits a predicate into the conditions that its ANDs join, however they are parenthesized.
+func (s Script) Conjuncts() []string { return s.conjuncts(s.tokens, 0, len(s.source)) }
+
+// conjuncts splits the text between two offsets, given its tokens.
+func (s Script) conjuncts(tokens []token, from, to int) []string {
 	var parts []string
-	depth, start, inBetween := 0, 0, false
-	for _, t := range s.tokens {
+	depth, first, start, inBetween := 0, 0, from, false
+	enclosed := len(tokens) > 2 && tokens[0].is("(") && tokens[len(tokens)-1].is(")")
+	for i, t := range tokens {
+		enclosed = enclosed && (i == 0 || depth > 0)
 		switch {
 		case t.is("(") || t.is("[") || t.is("case"):
 			depth++
@@ -91,14 +96,20 @@ func (s Script) Conjuncts() []string {
 			depth--
 		case depth != 0:
 		case t.is("or"):
-			return []string{strings.TrimSpace(s.source)}
+			return []string{strings.TrimSpace(s.source[from:to])}
 		case t.is("between"):
 			inBetween = true
 		case t.is("and") && inBetween:
 			inBetween = false
 		case t.is("and"):
-			parts, start = append(parts, strings.TrimSpace(s.source[start:t.offset])), s.end(t)
+			parts, first, start = append(parts, s.conjuncts(tokens[first:i], start, t.offset)...), i+1, s.end(t)
 		}
 	}
-	return append(parts, strings.TrimSpace(s.source[start:]))
+	switch last := len(tokens) - 1; {
+	case enclosed:
+		return s.conjuncts(tokens[1:last], tokens[0].offset+1, tokens[last].offset)
+	case first > 0:
+		return append(parts, s.conjuncts(tokens[first:], start, to)...)
+	}
+	return []string{strings.TrimSpace(s.source[from:to])}
 }

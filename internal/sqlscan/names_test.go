@@ -31,7 +31,10 @@ func TestNamesAreOnlyWhatCanBeAColumn(t *testing.T) {
 
 func TestConjuncts(t *testing.T) {
 	for sql, want := range map[string][]string{
-		`a AND b between 1 and 2 and (c and d)`:       {"a", "b between 1 and 2", "(c and d)"},
+		`a AND b between 1 and 2 and (c and d)`:       {"a", "b between 1 and 2", "c", "d"},
+		`((a and (b or c)) and not (d and e))`:        {"a", "b or c", "not (d and e)"},
+		`(a and b) = (c and d)`:                       {"(a and b) = (c and d)"},
+		`(a and b) or (c)`:                            {"(a and b) or (c)"},
 		`a and b or c`:                                {"a and b or c"},
 		`case when a and b or c then d end and 'and'`: {"case when a and b or c then d end", "'and'"},
 	} {
