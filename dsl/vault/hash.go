@@ -11,12 +11,13 @@ import (
 
 // spellings gives, for each type family, the text of a value on DuckDB and on Databricks.
 var spellings = map[string][2]string{
-	"text":      {"cast(%s as varchar)", "cast(%s as string)"},
-	"integer":   {"cast(%s as varchar)", "cast(%s as string)"},
-	"boolean":   {"cast(%s as varchar)", "cast(%s as string)"},
-	"date":      {"cast(%s as varchar)", "cast(%s as string)"},
-	"timestamp": {"cast(epoch_us(%s) as varchar)", "cast(unix_micros(cast(%s as timestamp)) as string)"},
-	"binary":    {"lower(hex(%s))", "lower(hex(%s))"},
+	"text":    {"cast(%s as varchar)", "cast(%s as string)"},
+	"integer": {"cast(%s as varchar)", "cast(%s as string)"},
+	"boolean": {"cast(%s as varchar)", "cast(%s as string)"},
+	"date":    {"cast(%s as varchar)", "cast(%s as string)"},
+	"binary":  {"lower(hex(%s))", "lower(hex(%s))"},
+	// DuckDB's infinite timestamps have no epoch, and concat_ws would skip the NULL.
+	"timestamp": {"coalesce(cast(epoch_us(%[1]s) as varchar), cast(%[1]s as varchar))", "cast(unix_micros(cast(%s as timestamp)) as string)"},
 	// DuckDB writes .5 when the scale is the precision, and outside ANSI mode Spark casts to 1E-7.
 	"decimal": {
 		`regexp_replace(regexp_replace(cast(%s as varchar), '^(-?)\.', '\10.'), '\.0*$|(\.\d*[1-9])0*$', '\1')`,

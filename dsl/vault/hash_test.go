@@ -109,6 +109,21 @@ func TestHashesAreSHA256OfTheDocumentedText(t *testing.T) {
 	checkHashes(t, onDuckDB(t, hashedTypes))
 }
 
+func TestInfiniteTimesHashApart(t *testing.T) {
+	t.Parallel()
+	type span struct {
+		dsl.Relation
+		Opens, Closes dsl.Col[time.Time]
+		SpanHK        vault.Key[Customer]
+	}
+	spans := dsl.Model("spans", func(s *span) dsl.Def {
+		return dv.Stage("test", s.SpanHK.Of(s.Opens, s.Closes)).SQLFor(landed("hour, opens, closes", "true"))
+	})
+	s := onDuckDB(t, spans)
+	s.load("(0, timestamp '-infinity', timestamp 'epoch')", "(1, timestamp 'epoch', timestamp 'infinity')")
+	assert.Equal(t, []string{line(0, sha("9:-infinity|1:0")), line(1, sha("1:0|8:infinity"))}, s.rows("load_ts, span_hk", spans))
+}
+
 func TestHashesOnSpark(t *testing.T) {
 	target := dsl.Target{Catalog: sparktest.Catalog(t), Schema: sparktest.Schema(t)}
 	sparktest.DropAfter(t, target.Schema+"_stage")
