@@ -38,7 +38,7 @@ func newGate(t *testing.T) *gate {
 		if r.URL.Path == "/oidc/v1/token" {
 			id, secret, _ := r.BasicAuth()
 			if id != "robot" || secret != "right-secret" || r.FormValue("grant_type") != "client_credentials" || r.FormValue("scope") != "all-apis" {
-				http.Error(w, "unknown secret "+secret, http.StatusUnauthorized)
+				http.Error(w, "unknown secret "+secret+" in "+r.Header.Get("Authorization"), http.StatusUnauthorized)
 				return
 			}
 			w.Header().Set("Content-Type", "application/json")
@@ -96,7 +96,7 @@ func TestServicePrincipal(t *testing.T) {
 	t.Setenv("DATABRICKS_CLIENT_SECRET", "wrong-secret")
 	err := open(t, databricks.FromEnv())
 	require.ErrorContains(t, err, "cannot sign in to "+g.URL)
-	assert.NotContains(t, err.Error(), "wrong-secret")
+	assert.ErrorContains(t, err, "unknown secret [secret] in Basic [secret]")
 }
 
 func TestProfile(t *testing.T) {

@@ -3,9 +3,11 @@ package databricks
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"slices"
@@ -38,7 +40,9 @@ func newSigner(s settings, workspaceURL string, transport http.RoundTripper) *si
 			ClientID: s.clientID, ClientSecret: s.clientSecret, AuthStyle: oauth2.AuthStyleInHeader,
 			TokenURL: workspaceURL + "/oidc/v1/token", Scopes: []string{"all-apis"},
 		}
-		return &signer{secrets: []string{s.clientSecret}, mint: func(ctx context.Context) (*oauth2.Token, error) {
+		// This is how the secret stands in the request's header.
+		basic := base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(s.clientID) + ":" + url.QueryEscape(s.clientSecret)))
+		return &signer{secrets: []string{basic, s.clientSecret}, mint: func(ctx context.Context) (*oauth2.Token, error) {
 			return client.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{
 				Transport: transport,
 				// The secret goes to the workspace's own URL and no further.
