@@ -111,6 +111,11 @@ func storageSamples() map[string]sample {
 			entries: []object{incremental},
 			want:    []string{`OneRowPer("a", m.ID)`, "dsl.Merge()"},
 		},
+		"dbt-spark appends by default, even with a unique_key": {
+			adapter: "spark",
+			entries: []object{incremental},
+			want:    []string{"NoGrain(", "dsl.Append()"},
+		},
 		"delete+insert may have many rows to a key": {
 			entries: []object{incremental.config(object{"incremental_strategy": "delete+insert"})},
 			want:    []string{"NoGrain(", "dsl.ReplacePartitions(m.ID)", "IncrementalSQL(query)"},

@@ -129,6 +129,9 @@ var schemaChanges = map[string]string{
 func (c *converter) incremental(r *relation) string {
 	config, key := r.Config, c.keyColumns(r)
 	name := strings.TrimPrefix(config.IncrementalStrategy, "default")
+	if name == "" && c.Manifest.Metadata.Adapter == "spark" {
+		name = "append" // dbt-spark's default, which ignores unique_key
+	}
 	var strategy string
 	switch {
 	case name == "microbatch":
