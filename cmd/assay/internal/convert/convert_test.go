@@ -43,6 +43,11 @@ func sqlSamples() map[string]sample {
 			want:   []string{"select `x y`, 'it\\'s' from a", `SQLFile(sqlFiles, "sql/b.sql")`, "dsl.ReplacePartitions(m.Day)", "PartitionBy(m.Day)", `Property("delta.appendOnly", "false")`, `b: the config zorder: "id"`},
 			refuse: []string{"file_format", "unset"},
 		},
+		"a table is both clustered and partitioned": {
+			adapter: "databricks",
+			entries: []object{a.config(object{"materialized": "table", "partition_by": "day", "liquid_clustered_by": "id"})},
+			want:    []string{"ClusterBy(m.ID)", "a: partitioning beside liquid clustering"},
+		},
 		"names collide": {
 			entries: []object{
 				model("a_b", "select 1"), model("a__b", "select 1"), model("checks", "select 1"), model("func", "select 1"),
@@ -172,12 +177,16 @@ func testSamples() map[string]sample {
 			entries: []object{
 				a,
 				entry("semantic_model", "s").after("model.a").with(object{"measures": []object{{"name": "twice", "agg": "sum", "expr": "id * 2"}}}),
-				entry("metric", "double").with(object{"type": "simple", "type_params": object{"measure": object{"name": "twice"}}}),
+				entry("metric", "double").with(object{"type": "simple", "type_params": object{"measure": object{"name": "twice", "join_to_timespine": true}}}),
+				entry("metric", "growth").with(object{"type": "ratio", "depends_on": object{"nodes": []string{"metric.double"}}, "type_params": object{
+					"numerator": object{"name": "double", "offset_window": nil}, "denominator": object{"name": "double", "offset_window": object{"count": 1, "granularity": "month"}},
+				}}),
 				entry("metric", "mean").with(object{"type": "simple", "type_params": object{"expr": "id", "metric_aggregation_params": object{"semantic_model": "s", "agg": "average"}}}),
 				entry("metric", "joined").with(object{"type": "simple", "type_params": object{"measure": object{"name": "twice"}},
 					"filter": object{"where_filters": []object{{"where_sql_template": "{{ Dimension('shop__city') }} = 'x'"}}}}),
 			},
-			want: []string{"select *, id * 2 as twice_value from measured", `dsl.Average("mean", dsl.ColumnOf[float64](A, "id"))`, "joined: a metric filtered by {{ Dimension('shop__city') }}"},
+			want: []string{"growth: a ratio of double at another time", "double: the metric has no row for a period without data",
+				"select *, id * 2 as twice_value from measured", `dsl.Average("mean", dsl.ColumnOf[float64](A, "id"))`, "joined: a metric filtered by {{ Dimension('shop__city') }}"},
 		},
 	}
 }

@@ -102,6 +102,9 @@ func (c *converter) simpleMetric(m dbt.Metric, over map[string]dbt.SemanticModel
 	if fill := cmp.Or(m.Params.Measure.FillNulls, m.Params.FillNulls); fill != "" {
 		c.report.add(differs, m.Name, "the metric is NULL, not %s, where it has no rows", fill)
 	}
+	if m.Params.Measure.Timespine || m.Params.Timespine {
+		c.report.add(differs, m.Name, "the metric has no row for a period without data, where dbt joined it to the time spine")
+	}
 	over[m.Name] = model
 	return code + whereCall(where), nil
 }
@@ -126,6 +129,9 @@ func (c *converter) measured(r *relation, measure, expression string, isAdded bo
 func (c *converter) ratioMetric(m dbt.Metric, over map[string]dbt.SemanticModel) (string, error) {
 	arguments := []string{gocode.String(m.Name)}
 	for i, side := range []dbt.MetricInput{m.Params.Numerator, m.Params.Denominator} {
+		if dbt.IsSet(side.OffsetWindow) || side.OffsetToGrain != "" {
+			return "", fmt.Errorf("a ratio of %s at another time", side.Name)
+		}
 		id := ""
 		for _, used := range m.DependsOn.Nodes {
 			if c.Manifest.Metrics[used].Name == side.Name {

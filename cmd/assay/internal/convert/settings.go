@@ -55,6 +55,9 @@ func (c *converter) configure(r *relation) {
 	}
 	if r.canDeclareAll(config.ClusterBy) {
 		r.call("ClusterBy", r.own(config.ClusterBy...)...)
+		if len(config.PartitionBy) > 0 {
+			c.report.add(leftOut, r.name, "partitioning beside liquid clustering; a table has only one of the two")
+		}
 	} else if r.canDeclareAll(config.PartitionBy) && !strings.HasPrefix(config.PartitionBy[0], "{") {
 		r.call("PartitionBy", r.own(config.PartitionBy...)...)
 	} else if len(config.ClusterBy)+len(config.PartitionBy) > 0 {

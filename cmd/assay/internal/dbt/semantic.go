@@ -34,14 +34,18 @@ type Metric struct {
 			SemanticModel string `json:"semantic_model"`
 		} `json:"metric_aggregation_params"`
 		FillNulls Text `json:"fill_nulls_with"`
+		Timespine bool `json:"join_to_timespine"`
 	} `json:"type_params"`
 }
 
 // MetricInput names a measure or a metric.
 type MetricInput struct {
-	Name      string
-	Filter    Filter
-	FillNulls Text `json:"fill_nulls_with"`
+	Name          string
+	Filter        Filter
+	FillNulls     Text            `json:"fill_nulls_with"`
+	Timespine     bool            `json:"join_to_timespine"`
+	OffsetWindow  json.RawMessage `json:"offset_window"`
+	OffsetToGrain Text            `json:"offset_to_grain"`
 }
 
 // Filter is predicates in which Jinja calls name the columns.
