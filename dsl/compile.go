@@ -174,11 +174,13 @@ func (c *compiler) place(d *decl) {
 	c.nodes[d] = n
 	switch d.kind {
 	case dag.Model:
-		catalog := c.target.Catalog
 		if s.catalog != nil {
-			catalog = cmp.Or(*s.catalog, catalog)
+			n.Home.Catalog = *s.catalog
 		}
-		n.Relation = dag.Name{Catalog: c.catalog(catalog), Schema: c.schemaOf(d, s.schema), Table: cmp.Or(d.storedAs, d.name)}
+		if s.schema != nil && s.schema.name != "" {
+			n.Home.Schema, n.Home.Exact = s.schema.name, s.schema.exact
+		}
+		n.Relation = dag.Name{Catalog: c.catalog(cmp.Or(n.Home.Catalog, c.target.Catalog)), Schema: c.schemaOf(d, n.Home), Table: cmp.Or(d.storedAs, d.name)}
 		n.Materialization = storageOf(d, s).kind
 	case dag.Source:
 		n.Name = dag.Name{Catalog: d.home.Catalog, Schema: d.home.Name, Table: d.name}.String()
@@ -229,17 +231,17 @@ func (c *compiler) sourceCatalog(fixed string) string {
 	return cmp.Or(c.target.SourceCatalogs["*"], fixed)
 }
 
-func (c *compiler) schemaOf(d *decl, choice *schemaChoice) string {
+func (c *compiler) schemaOf(d *decl, home dag.Home) string {
 	switch {
-	case choice == nil || choice.name == "":
+	case home.Schema == "":
 		return c.target.Schema
-	case choice.exact:
-		return choice.name
+	case home.Exact:
+		return home.Schema
 	case c.project.nameSchema != nil:
-		name, _ := guarded(c, c.project.site, d.name, func() string { return c.project.nameSchema(Env{c: c}, choice.name) })
+		name, _ := guarded(c, c.project.site, d.name, func() string { return c.project.nameSchema(Env{c: c}, home.Schema) })
 		return name
 	}
-	return c.target.Schema + "_" + choice.name
+	return c.target.Schema + "_" + home.Schema
 }
 
 // checkNames refuses names that cannot be used or told apart.

@@ -58,10 +58,10 @@ func compareState(g *dag.Graph, path string) (map[string][]string, error) {
 	return states, nil
 }
 
-// definition is empty when it is not known: for a Go model, whose code cannot be seen, and for a seed
-// that cannot be read, whose build reports why.
+// definition is empty when it is not known: for a model that runs Go code, which cannot be seen, and
+// for a seed that cannot be read, whose build reports why.
 func definition(n *dag.Node) string {
-	if sum, err := fingerprint.Definition(n); err == nil && n.Go == nil {
+	if sum, err := fingerprint.Definition(n); err == nil && n.Go == nil && n.Materializer == nil {
 		return sum
 	}
 	return ""

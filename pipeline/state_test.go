@@ -34,13 +34,38 @@ func TestPullRequestBuildsItsOwnModelsAndReadsTheRest(t *testing.T) {
 	assert.Equal(t, "300,600", w.sql("from pr.revenue, gold.revenue"))
 }
 
-func TestGoModelAlwaysCountsAsModified(t *testing.T) {
+type publishNothing struct{}
+
+func (publishNothing) Name() string                                 { return "nothing" }
+func (publishNothing) Statements(dsl.Publication) ([]string, error) { return nil, nil }
+
+func TestGoCodeAlwaysCountsAsModified(t *testing.T) {
 	type row struct{ ID int64 }
 	w := newWorkspace(t, dsl.NewProject("shop", shopRegions, dsl.Model("computed", func(*dsl.Relation) dsl.Def {
 		return dsl.NoGrain("a test").Go(dsl.Func(func(context.Context, *dsl.Inputs, func(row) error) error { return nil }))
+	}), dsl.Model("custom", func(*dsl.Relation) dsl.Def {
+		return dsl.NoGrain("a test").Materialize("a test", publishNothing{}).SQL("select 1 as n")
 	})))
 	w.exits(0, "compile")
-	assert.Equal(t, "computed\n", w.exits(0, "ls", "-select", "state:modified", "-state", w.artifact("")).out)
+	assert.Equal(t, "computed\ncustom\n", w.exits(0, "ls", "-select", "state:modified", "-state", w.artifact("")).out)
+}
+
+func TestAMovedModelCountsAsModifiedAndAnotherTargetDoesNot(t *testing.T) {
+	plain := dsl.NoGrain("a test")
+	places := []dsl.Builder{plain, plain.Schema("a"), plain.Schema("b"), plain.ExactSchema("a"), plain.Catalog("a")}
+	in := func(place dsl.Builder) dsl.Project {
+		return dsl.NewProject("shop", dsl.Model("moving", func(*dsl.Relation) dsl.Def { return place.SQL("select 1 as n") }))
+	}
+	w := newWorkspace(t, in(plain))
+	for i, before := range places {
+		w.project = in(before)
+		w.exits(0, "compile")
+		for j, after := range places {
+			w.project = in(after)
+			modified := w.exits(0, "ls", "-target", "ci", "-select", "state:modified", "-state", w.artifact("")).out
+			assert.Equal(t, i != j, modified == "moving\n", "from place %d to place %d", i, j)
+		}
+	}
 }
 
 func TestUnusableStateIsRefused(t *testing.T) {

@@ -70,6 +70,8 @@ type Node struct {
 
 	// Relation is where a model or source is.
 	Relation Name
+	// Home is the catalog and schema that a model declares, before any target has its say.
+	Home Home
 	// Columns is the declared columns; the relation may have more.
 	Columns []Column
 	Grain   Grain
@@ -256,4 +258,11 @@ func (t *Test) Reads() []*Node {
 		nodes = append(nodes, in.Node)
 	}
 	return nodes
+}
+
+// Home is a declared place. An empty catalog or schema follows the target.
+type Home struct {
+	Catalog, Schema string
+	// Exact says that Schema is a whole name, and not what is joined to the target's.
+	Exact bool
 }

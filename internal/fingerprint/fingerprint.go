@@ -50,6 +50,9 @@ func Definition(n *dag.Node) (string, error) {
 		}
 		parts = append(parts, content, string(s.Separator), s.Encoding, s.DateOrder, string(s.DecimalMark))
 	}
+	if n.Home != (dag.Home{}) {
+		parts = append(parts, fmt.Sprint(n.Home.Exact), n.Home.Catalog, n.Home.Schema)
+	}
 	if n.Materializer != nil {
 		parts = append(parts, n.Materializer.Name)
 	}

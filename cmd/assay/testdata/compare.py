@@ -42,9 +42,13 @@ def spell(row):
     return repr([float(f"{value:.12g}") if isinstance(value, float) else value for value in row])
 
 
+def is_recent(value):
+    return isinstance(value, datetime) and value.replace(tzinfo=None) > RECENTLY
+
+
 def without_clock(row, columns):
     """Masks the times that a snapshot took from its run, and the ids that are hashed from them."""
-    row = {name: "run" if isinstance(value, datetime) and value > RECENTLY else value for name, value in zip(columns, row)}
+    row = {name: "run" if is_recent(value) else value for name, value in zip(columns, row)}
     if row.get("dbt_updated_at") == "run":
         row["dbt_scd_id"] = "hash"
     return row.values()
