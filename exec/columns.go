@@ -152,5 +152,5 @@ func (t *task) fits(declared, got warehouse.Type) bool {
 }
 
 func isHistoryColumn(n *dag.Node, name string) bool {
-	return n.History != nil && historyColumns(n.History).has(name)
+	return columns(n.HistoryColumns(nil)).has(name)
 }

@@ -141,6 +141,30 @@ func TestASnapshotLeavesNoColumnOfItsOwnToGoStale(t *testing.T) {
 	l.Expect("select v, is_current from @m", "a|false", "b|true")
 }
 
+func TestValidityHasTheZoneOfTheColumnThatDatesIt(t *testing.T) {
+	l := newLab(t)
+	for dating, want := range map[string]string{"timestamptz": "TIMESTAMP WITH TIME ZONE", "timestamp": "TIMESTAMP", "timestamp_s": "TIMESTAMP"} {
+		l := l.Fresh(t)
+		l.Build(dsl.Model("m", func(m *row) dsl.Def {
+			return dsl.OneRowPer("thing", m.ID).Snapshot(dsl.ByTimestamp(m.TS)).SQL("select 1 as id, 'a' as v, " + dating + " '2026-01-01' as ts")
+		}))
+		l.Expect("select typeof(valid_from), typeof(valid_to) from @m", want+"|"+want)
+	}
+}
+
+func TestValidityThatIsDeclaredAsDatesHasOneVersionADay(t *testing.T) {
+	l := newLab(t)
+	for _, v := range []string{"a", "b"} {
+		l.Now = day(10).Add(time.Hour)
+		l.Build(dsl.Model("m", func(m *dsl.Relation) dsl.Def {
+			dsl.ColumnOf[dsl.Date](m, "valid_from")
+			dsl.ColumnOf[dsl.Date](m, "valid_to")
+			return dsl.OneRowPer("thing", dsl.ColumnOf[int64](m, "id")).Snapshot(dsl.ByChange()).SQL("select 1 as id, '" + v + "' as v")
+		}))
+	}
+	l.Expect("select v, valid_from::text, valid_to::text from @m", "a|2026-01-10|2026-01-11", "b|2026-01-11|NULL")
+}
+
 func TestASnapshotRefusesATableWhoseCurrentVersionsHaveAnEnd(t *testing.T) {
 	l := newLab(t)
 	l.Exec("create table @m as " + l.Select("id v ts dbt_valid_from dbt_valid_to", values{1, "a", day(1), day(1), time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)}))

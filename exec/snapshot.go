@@ -4,42 +4,19 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/assay-pipeline/assay/internal/compose"
 	"github.com/assay-pipeline/assay/internal/dag"
-	"github.com/assay-pipeline/assay/internal/sqltype"
 	"github.com/assay-pipeline/assay/warehouse"
 )
 
-// historyColumns is what a snapshot adds to its query's columns, in the order that dbt has them.
-func historyColumns(h *dag.History) (added columns) {
-	add := func(name string, family sqltype.Family) {
-		if name != "" {
-			added = append(added, warehouse.Column{Name: name, Type: warehouse.Type{Family: family}})
-		}
-	}
-	add(h.Columns.VersionID, sqltype.Text)
-	add(h.Columns.UpdatedAt, sqltype.Timestamp)
-	add(h.Columns.ValidFrom, sqltype.Timestamp)
-	add(h.Columns.ValidTo, sqltype.Timestamp)
-	add(h.Columns.IsCurrent, sqltype.Boolean)
-	add(h.Columns.IsDeleted, sqltype.Boolean)
-	return added
-}
-
 // addedTo returns the columns that the snapshot adds to those of its query.
 func (t *task) addedTo(query columns) (columns, error) {
-	own := historyColumns(t.node.History)
-	for i, c := range own {
+	own := t.node.HistoryColumns(query)
+	for _, c := range own {
 		if query.has(c.Name) {
 			return nil, fmt.Errorf("its query has a column %s, which the snapshot adds itself; rename one of the two", c.Name)
-		}
-		// A flag that is declared as text holds 'True' or 'False', as dbt's does.
-		isText := func(d dag.Column) bool { return strings.EqualFold(d.Name, c.Name) && d.Type.Family == sqltype.Text }
-		if c.Type.Family == sqltype.Boolean && slices.ContainsFunc(t.node.Columns, isText) {
-			own[i].Type.Family = sqltype.Text
 		}
 	}
 	return own, nil
@@ -58,7 +35,7 @@ func (t *task) snapshot(ctx context.Context) error {
 		return err
 	}
 	if t.run.planning {
-		found = slices.Concat(table, found.without(table)).without(historyColumns(h))
+		found = slices.Concat(table, found.without(table)).without(t.node.HistoryColumns(nil))
 	}
 	own, err := t.addedTo(found)
 	if err != nil {

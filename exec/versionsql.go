@@ -33,9 +33,14 @@ func (v versionSQL) dated() string {
 	return v.now()
 }
 
+func (v versionSQL) startType() warehouse.Type {
+	from, _ := v.table.find(v.node.History.Columns.ValidFrom)
+	return from.Type
+}
+
 // justAfter is the next time that the table can tell from one.
 func (v versionSQL) justAfter(time string) string {
-	if from, _ := v.table.find(v.node.History.Columns.ValidFrom); from.Type.Family == sqltype.Date {
+	if v.startType().Family == sqltype.Date {
 		return time + " + interval 1 day"
 	}
 	return time + " + interval 1 microsecond"
@@ -60,7 +65,7 @@ func (v versionSQL) version(alias string, have columns, from string, deleted boo
 			for _, key := range v.node.Grain.Columns {
 				parts += "coalesce(" + v.sql.Cast(v.column(alias, key), text) + ", '') || '|' || "
 			}
-			return "md5(" + parts + v.sql.Cast(from, text) + ")"
+			return "md5(" + parts + v.sql.Cast(v.sql.Cast(from, v.startType()), text) + ")"
 		}
 		return v.item(alias, have, c)
 	})

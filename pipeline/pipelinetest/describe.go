@@ -52,7 +52,7 @@ func (s *sandbox) columnsOf(n *dag.Node) ([]sqltype.Column, error) {
 			}
 		}
 	}
-	all := slices.Concat(columns, n.TypedColumns(), typed, untyped, historyColumns(n))
+	all := slices.Concat(columns, n.TypedColumns(), typed, untyped, n.HistoryColumns(columns))
 	columns = nil
 	for _, c := range all {
 		if indexOf(columns, c.Name) >= 0 {
@@ -100,18 +100,4 @@ func openSeed(n *dag.Node) (*seed.File, error) {
 	return seed.Open(n.Seed.FS, n.Seed.Path, n.TypedColumns(), seed.Options{
 		Separator: n.Seed.Separator, Encoding: n.Seed.Encoding, DateOrder: n.Seed.DateOrder, DecimalMark: n.Seed.DecimalMark,
 	})
-}
-
-// historyColumns returns the columns that a snapshot adds to its query's.
-func historyColumns(n *dag.Node) []sqltype.Column {
-	if n.History == nil {
-		return nil
-	}
-	names := n.History.Columns
-	moment, flag := sqltype.Type{Family: sqltype.Timestamp}, sqltype.Type{Family: sqltype.Boolean}
-	return slices.DeleteFunc([]sqltype.Column{
-		{Name: names.ValidFrom, Type: moment}, {Name: names.ValidTo, Type: moment},
-		{Name: names.IsCurrent, Type: flag}, {Name: names.IsDeleted, Type: flag},
-		{Name: names.VersionID, Type: sqltype.Type{Family: sqltype.Text}}, {Name: names.UpdatedAt, Type: moment},
-	}, func(c sqltype.Column) bool { return c.Name == "" })
 }

@@ -278,6 +278,13 @@ func (c *converter) snapshot(r *relation) string {
 	} else if config.HardDeletes == "invalidate" || strings.EqualFold(string(config.InvalidateHardDeletes), "true") {
 		versioning += ".CloseDeleted()"
 	}
+	for _, standard := range []string{"dbt_valid_from", "dbt_valid_to", "dbt_updated_at"} {
+		// dbt gives these the type of updated_at.
+		if at := r.knownAt(r.snapshotColumn(standard)); at >= 0 && !strings.EqualFold(r.known[at].Type, "timestamp") {
+			col := r.column(r.known[at].Name)
+			col.goType, col.sqlType = goType(r.known[at].Type, true)
+		}
+	}
 	for i, field := range fields {
 		fields[i] = field + ": " + gocode.String(r.snapshotColumn(snapshotColumns[i])) + ",\n"
 	}

@@ -15,3 +15,9 @@ snapshots:
       check_cols: [status]
       hard_deletes: new_record
       snapshot_meta_column_names: {dbt_valid_from: since}
+  - name: customer_days
+    relation: ref('customer_visits')
+    config: {unique_key: customer_id, strategy: timestamp, updated_at: seen_on}
+  - name: customer_moments
+    relation: ref('customer_visits')
+    config: {unique_key: customer_id, strategy: timestamp, updated_at: seen_at}
