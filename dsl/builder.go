@@ -241,3 +241,7 @@ func DecimalComma() CSVOption { return CSVOption{func(s *dag.Seed) { s.DecimalMa
 
 // DecimalPoint reads 1,234 as more than a thousand.
 func DecimalPoint() CSVOption { return CSVOption{func(s *dag.Seed) { s.DecimalMark = '.' }} }
+
+// EveryRow loads as data what looks like a spreadsheet's layout: a row of empty cells, a last row of
+// totals, and a row that repeats the header.
+func EveryRow() CSVOption { return CSVOption{func(s *dag.Seed) { s.EveryRow = true }} }

@@ -327,14 +327,14 @@ func TestSourcesAndExposuresKeepTheirSettings(t *testing.T) {
 	files := fstest.MapFS{"t.csv": {}}
 	landed := dsl.Source(dsl.Schema{Catalog: "lake", Name: "raw"}, "t", func(*untyped) dsl.SourceDef {
 		return dsl.Landed("As landed.").Tags("hourly").Meta("loader", "cdc").
-			Sample(files, "t.csv", dsl.Separator(';'), dsl.Encoding("windows-1252"), dsl.DayFirst(), dsl.DecimalComma())
+			Sample(files, "t.csv", dsl.Separator(';'), dsl.Encoding("windows-1252"), dsl.DayFirst(), dsl.DecimalComma(), dsl.EveryRow())
 	})
 	board := dsl.NewExposure("board", "", landed).Type("dashboard").Owner("finance").URL("https://example.com").Tags("monthly")
 	g := compile(t, dsl.NewProject("shop", board), dsl.Target{})
 
 	source, exposure := g.Node(dsl.SelectorOf(landed)), g.Node("exposure:board")
 	assert.Equal(t, []any{"As landed.", []string{"hourly"}, "cdc"}, []any{source.Description(), source.Tags, source.Meta["loader"]})
-	assert.Equal(t, &dag.Seed{FS: files, Path: "t.csv", Separator: ';', Encoding: "windows-1252", DateOrder: "DMY", DecimalMark: ','}, source.Seed)
+	assert.Equal(t, &dag.Seed{FS: files, Path: "t.csv", Separator: ';', Encoding: "windows-1252", DateOrder: "DMY", DecimalMark: ',', EveryRow: true}, source.Seed)
 	assert.Equal(t, &dag.ExposureInfo{Type: "dashboard", Owner: "finance", URL: "https://example.com"}, exposure.Exposure)
 	assert.Equal(t, []string{"monthly"}, exposure.Tags)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/assay-pipeline/assay/internal/compose"
 	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/internal/seed"
 )
 
 const checkAction = "check"
@@ -76,7 +77,7 @@ func (t *task) bindRows(ctx context.Context) (columns, error) {
 		}
 	}
 	if rows == "" {
-		file, err := openSeed(n)
+		file, err := seed.Of(n)
 		if err != nil {
 			return nil, err
 		}

@@ -72,13 +72,8 @@ func (t *task) settledRows(ctx context.Context, read reading) (rowSet, columns, 
 	return set, found, err
 }
 
-func openSeed(n *dag.Node) (*seed.File, error) {
-	s := n.Seed
-	return seed.Open(s.FS, s.Path, n.TypedColumns(), seed.Options{Separator: s.Separator, Encoding: s.Encoding, DateOrder: s.DateOrder, DecimalMark: s.DecimalMark})
-}
-
 func loadSeed(ctx context.Context, s *session, n *dag.Node, into warehouse.Name) (string, columns, error) {
-	file, err := openSeed(n)
+	file, err := seed.Of(n)
 	if err != nil {
 		return "", nil, err
 	}

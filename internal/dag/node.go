@@ -183,6 +183,7 @@ type Seed struct {
 	Encoding    string
 	DateOrder   string
 	DecimalMark rune
+	EveryRow    bool
 }
 
 // GoFunc makes a model's rows in Go. Values are as package sqltype lists them.

@@ -48,7 +48,7 @@ func Definition(n *dag.Node) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		parts = append(parts, content, string(s.Separator), s.Encoding, s.DateOrder, string(s.DecimalMark))
+		parts = append(parts, content, string(s.Separator), s.Encoding, s.DateOrder, string(s.DecimalMark), fmt.Sprint(s.EveryRow))
 	}
 	if n.Home != (dag.Home{}) {
 		parts = append(parts, fmt.Sprint(n.Home.Exact), n.Home.Catalog, n.Home.Schema)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/assay-pipeline/assay/internal/dag"
 	"github.com/assay-pipeline/assay/internal/sqltype"
 )
 
@@ -24,6 +25,8 @@ type Options struct {
 	// DateOrder is "DMY" or "MDY".
 	Encoding, DateOrder string
 	DecimalMark         rune
+	// EveryRow takes no row for a blank, a total or a second header.
+	EveryRow bool
 }
 
 // File is a seed whose header has been found. It is safe for concurrent use.
@@ -63,6 +66,12 @@ func Open(fsys fs.FS, path string, declared []sqltype.Column, opts Options) (*Fi
 	return f, nil
 }
 
+// Of opens a seed's file, or a source's sample.
+func Of(n *dag.Node) (*File, error) {
+	s := n.Seed
+	return Open(s.FS, s.Path, n.TypedColumns(), Options{s.Separator, s.Encoding, s.DateOrder, s.DecimalMark, s.EveryRow})
+}
+
 // Columns lists the declared columns in order, then the file's other columns as text.
 func (f *File) Columns() []sqltype.Column { return slices.Clone(f.columns) }
 
@@ -73,7 +82,7 @@ func (f *File) Rows() iter.Seq2[[]any, error] {
 		row := make([]any, len(f.columns))
 		var total []cell
 		for cells, err := range f.records() {
-			if total = total[:0]; labelledTotal(cells) {
+			if total = total[:0]; !f.opts.EveryRow && labelledTotal(cells) {
 				total = append(total, cells...)
 			}
 			if err == nil {
@@ -108,7 +117,9 @@ func (f *File) records() iter.Seq2[[]cell, error] {
 				yield(nil, f.cellError(s.line, len(cells), err))
 				return
 			}
-			if !f.header.isBlankRow(cells) && !yield(cells, nil) {
+			// An empty line is a row of one cell, so only a file of one column can keep it.
+			kept := f.opts.EveryRow && len(cells) >= f.header.width || !f.header.isBlankRow(cells)
+			if kept && !yield(cells, nil) {
 				return
 			}
 		}
@@ -147,8 +158,8 @@ func (f *File) checkShape(cells []cell) error {
 			advice += ", or name another separator with dsl.Separator"
 		}
 		return f.errorf(line, "the row has %d cells but the header on line %d has %d; %s", len(cells), h.line, len(h.cells), advice+h.titleAdvice())
-	case len(f.columns) > 1 && h.isRepeatedBy(cells):
-		return f.errorf(line, "the row repeats the header on line %d; delete it, or quote its cells differently if it is data", h.line)
+	case !f.opts.EveryRow && len(f.columns) > 1 && h.isRepeatedBy(cells):
+		return f.errorf(line, "the row repeats the header on line %d; delete it, or add dsl.EveryRow() if it is data", h.line)
 	}
 	return nil
 }

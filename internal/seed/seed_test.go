@@ -157,6 +157,19 @@ func TestRows(t *testing.T) {
 	}
 }
 
+func TestEveryRowTakesNothingForLayout(t *testing.T) {
+	for text, want := range map[string][][]any{
+		"a,b\nx,y\n,\n\n , \n":     {{"x", "y"}, {nil, nil}, {" ", " "}},
+		"a\nx\n\ny\n\n":            {{"x"}, {nil}, {"y"}, {nil}},
+		"a,b\nx,y\na,b\n":          {{"x", "y"}, {"a", "b"}},
+		"a,b\nx,1\ny,2\nTotal,3\n": {{"x", "1"}, {"y", "2"}, {"Total", "3"}},
+	} {
+		rows, err := load(text, "a text", seed.Options{EveryRow: true})
+		require.NoError(t, err, text)
+		assert.Equal(t, want, rows, text)
+	}
+}
+
 func TestDeclaredColumnsComeFirstAndOthersAreText(t *testing.T) {
 	declared := append(declare("id bigint"), sqltype.Column{Name: "untyped"})
 	f, err := seed.Open(fstest.MapFS{"s.csv": {Data: []byte("Sales Note,untyped,ID\n01,02,03\n")}}, "s.csv", declared, seed.Options{})
@@ -192,7 +205,7 @@ func TestFaultsAreNamedAndPlaced(t *testing.T) {
 		{text: "Title\na,b\n", columns: "none", want: `s.csv:1: "Title" could be a title or the only heading; declare a column so that the header can be found`},
 		{text: "Title,\na,b\n", columns: "none", want: `s.csv:2: column 2: "b" has no heading on line 1; name the column or delete it; if that line is a title, declare a column so that the header can be found`},
 		{text: "1,x\nid,name\n2,y\n", want: "s.csv:1: this line reads as a row, but the header is below it; move the header to the top, or leave an empty line under a title"},
-		{text: "id,name\n1,x\n\ufeffid,name\n", want: "s.csv:3: the row repeats the header on line 1; delete it, or quote its cells differently if it is data"},
+		{text: "id,name\n1,x\n\ufeffid,name\n", want: "s.csv:3: the row repeats the header on line 1; delete it, or add dsl.EveryRow() if it is data"},
 		{text: "id,name\n1\n", want: "s.csv:2: the row has 1 cell but the header on line 1 has 2; separate cells with ',', empty ones too, and delete notes below the table"},
 		{text: "id,name\n1,x,y\n", want: "s.csv:2: the row has 3 cells but the header on line 1 has 2; put a value that holds ',' in double quotes"},
 		{text: "id,name,note\n1,nuts, salted,\n2,figs,\n", want: "s.csv:2: the row has 4 cells but the header on line 1 has 3; put a value that holds ',' in double quotes"},
@@ -203,8 +216,8 @@ func TestFaultsAreNamedAndPlaced(t *testing.T) {
 		{text: "id,name\n" + strings.Repeat(",", 20000), want: "s.csv:2: column 16385: the line has more than 16384 cells"},
 		{text: "Title\r\n\r\nname,id\r\n\"a\r\nb\",1\r\n\"c\r\nd\",x\r\n", want: `s.csv:7: column 2 (id): "x" is not a number; correct it, or leave the cell empty for NULL`},
 		{text: "id,name\n1,x\nTotal,\n", want: `s.csv:3: column 1 (id): "Total" is not a number; correct it, or leave the cell empty for NULL. If this is a row of totals, delete it`},
-		{text: "name,id\nx,1\ny,2\nTotal,3\n,\n", want: `s.csv:4: column 2 (id): "3" is the total of the rows above; delete this row, or move it up if it is data`},
-		{text: "id;name;kg\n1;x;0,1\n2;y;0,2\n;SUM:;0,3\n", want: `s.csv:4: column 3 (kg): "0,3" is the total of the rows above; delete this row, or move it up if it is data`},
+		{text: "name,id\nx,1\ny,2\nTotal,3\n,\n", want: `s.csv:4: column 2 (id): "3" is the total of the rows above; delete this row, or add dsl.EveryRow() if it is data`},
+		{text: "id;name;kg\n1;x;0,1\n2;y;0,2\n;SUM:;0,3\n", want: `s.csv:4: column 3 (kg): "0,3" is the total of the rows above; delete this row, or add dsl.EveryRow() if it is data`},
 		{text: "id,name\r\n1,é\ufffd\r\n2,Zo\xeb\r\n", want: `s.csv:3:5: the text is not valid UTF-8; save the file as UTF-8, or name its encoding, as in dsl.Encoding("windows-1252")`},
 		{text: "\ufeffid,name\n" + strings.Repeat("1,é\n", 9999) + "2,\xc3", want: `s.csv:10001:3: the text is not valid UTF-8; save the file as UTF-8, or name its encoding, as in dsl.Encoding("windows-1252")`},
 		{text: "id,name\n1,\x81\n", opts: seed.Options{Encoding: "shift_jis"}, want: `s.csv:2:3: the text is not valid shift_jis; save the file as UTF-8, or name its encoding, as in dsl.Encoding("windows-1252")`},

@@ -35,7 +35,7 @@ func (f *File) checkTotal(last []cell) error {
 		}
 		for i, c := range last {
 			if total := roughly(c, mark); rows > 1 && total != 0 && math.Abs(total-sums[i]) <= math.Abs(total)*1e-6 {
-				return f.cellError(c.line, i, fault(quote(c.text)+" is the total of the rows above; delete this row, or move it up if it is data"))
+				return f.cellError(c.line, i, fault(quote(c.text)+" is the total of the rows above; delete this row, or add dsl.EveryRow() if it is data"))
 			}
 		}
 	}

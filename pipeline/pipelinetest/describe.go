@@ -74,7 +74,7 @@ func (s *sandbox) producedBy(n *dag.Node) ([]sqltype.Column, error) {
 	files, hasFiles := s.Files(n)
 	switch {
 	case n.Seed != nil:
-		file, err := openSeed(n)
+		file, err := seed.Of(n)
 		if err != nil {
 			return nil, err
 		}
@@ -94,10 +94,4 @@ func (s *sandbox) producedBy(n *dag.Node) ([]sqltype.Column, error) {
 	// A fault in this model is for its own tests to report. Its declared columns may do for this one.
 	columns, _ := s.conn.Describe(s.ctx, overEmpty.Model(n))
 	return columns, nil
-}
-
-func openSeed(n *dag.Node) (*seed.File, error) {
-	return seed.Open(n.Seed.FS, n.Seed.Path, n.TypedColumns(), seed.Options{
-		Separator: n.Seed.Separator, Encoding: n.Seed.Encoding, DateOrder: n.Seed.DateOrder, DecimalMark: n.Seed.DecimalMark,
-	})
 }

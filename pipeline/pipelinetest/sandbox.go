@@ -13,6 +13,7 @@ import (
 	"github.com/assay-pipeline/assay/exec"
 	"github.com/assay-pipeline/assay/internal/compose"
 	"github.com/assay-pipeline/assay/internal/dag"
+	"github.com/assay-pipeline/assay/internal/seed"
 	"github.com/assay-pipeline/assay/internal/drain"
 	"github.com/assay-pipeline/assay/warehouse"
 	"github.com/assay-pipeline/assay/warehouse/duckdb"
@@ -183,7 +184,7 @@ func (s *sandbox) createStandIn(n *dag.Node) error {
 	case n.Kind == dag.Source && !s.samples, n.Kind == dag.Model && s.hasFixture(n):
 		return nil
 	case n.Seed != nil:
-		file, err := openSeed(n)
+		file, err := seed.Of(n)
 		if err != nil {
 			return err
 		}

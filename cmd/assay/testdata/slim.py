@@ -9,6 +9,7 @@ import sys
 
 DROPPED = {"checksum", "compiled_path", "created_at", "docs", "root_path", "stats", "unrendered_config", "child_map", "parent_map"}
 METADATA = ["dbt_schema_version", "dbt_version", "project_name", "adapter_type"]
+SEED_LOADER = "macro.dbt_duckdb.duckdb__load_csv_rows"
 
 
 def slim(value):
@@ -21,7 +22,10 @@ def copy(source, destination):
     with open(source, encoding="utf-8") as file:
         artifact = slim(json.load(file))
     artifact["metadata"] = {key: value for key, value in artifact["metadata"].items() if key in METADATA}
-    artifact["macros"] = {key: macro for key, macro in artifact.get("macros", {}).items() if not key.startswith("macro.dbt")}
+    macros = artifact.get("macros", {})
+    artifact["macros"] = {key: macro for key, macro in macros.items() if not key.startswith("macro.dbt")}
+    if SEED_LOADER in macros:  # the import looks for only these words in it
+        artifact["macros"][SEED_LOADER] = {"macro_sql": " ".join(w for w in ("COPY", "NULLSTR") if w in macros[SEED_LOADER]["macro_sql"])}
     sections = (
         json.dumps(name) + ": {\n" + ",\n".join(f"{json.dumps(key)}: {json.dumps(section[key])}" for key in sorted(section)) + "\n}"
         for name, section in artifact.items()

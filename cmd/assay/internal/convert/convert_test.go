@@ -201,16 +201,30 @@ func seedSamples(t *testing.T) map[string]sample {
 				config(object{"materialized": "seed", "column_types": object{"price": "numeric"}})},
 		}
 	}
+	// The rows wanted of these are what dbt-duckdb 1.12 loads.
+	copied := func(content string, want ...string) sample {
+		s := of(content, want...)
+		s.entries = append(s.entries, entry("macro", "dbt_duckdb.duckdb__load_csv_rows").with(object{"macro_sql": "COPY t FROM f (NULLSTR [])"}))
+		return s
+	}
 	return map[string]sample{
+		"DuckDB finds single quotes":        copied("id,name\n1,'it''s'\n2,'x'\n", "id,name 1,it's 2,x"),
+		"DuckDB knows four spellings":       copied("id,name\n1,nULL\n2,NULL\n3,x\n", "1,nULL 2, 3,x"),
+		"a stray quote swallows no row":     copied("id,name\n1,\"say \\\"hi\\\" now\"\n2,x\n", `1,"say ""hi"" now" 2,x`),
+		"an empty line of one column":       copied("name\nx\n\ny\n", "dsl.EveryRow()"),
+		"a total is a row":                  copied("name,n\nx,1\ny,2\nTotal,3\n", "dsl.EveryRow()"),
+		"a line break that cannot be kept":  copied("id,name\r\n1,\"x\r\ny\"\r\n", "a line break inside a value loads as LF"),
+		"a seed that dbt cannot load":       copied("id,name,more\n1,x\n2,y,z\n", "the seed is copied unchecked"),
+		"dbt fills an empty line with NULL": of("id,name\n1,a\n\n2,b\n", "1,a , 2,b", "dsl.EveryRow()"),
 		"types without a catalog": of(
 			"\uFEFFid,Full Name,price,day,big,ok\r\n007,NULL,-1.0005,2025-01-31,3000000000,True\r\n8,\"a, b\",2,,1,false\r\n",
 			"ID dsl.Col[int64] `type:\"integer\"` FullName dsl.Col[string] `col:\"Full Name\"` Price dsl.Col[dsl.Decimal] `type:\"decimal(18,3)\"` "+
 				"Day dsl.Col[dsl.Date] Big dsl.Col[int64] Ok dsl.Col[bool]",
-			`007,,-1.001,2025-01-31,3000000000,True 8,"a, b",2,,1,false`, "s.price: in the copy of the seed, values are rounded",
+			`007,,-1.001,2025-01-31,3000000000,True 8,"a, b",2,,1,false`, "s: the copy of the seed is rewritten to hold what dbt loaded",
 		),
 		"a clean seed is copied as it is": of("id,name\n1,\"a\"\n", `id,name 1,"a"`, `CSV(seedFiles, "seeds/s.csv")`),
 		"dbt keeps padding":               of("id, name\n1, a\n", `id,name 1," a"`),
-		"dbt loads a row of NULLs":        of("id,name\n1,a\n,\n2,b\n", "it finds 2 rows, not 3"),
+		"dbt loads a row of NULLs":        of("id,name\n1,a\n,\n2,b\n", "dsl.EveryRow()"),
 	}
 }
 

@@ -15,9 +15,9 @@ var (
 	jinjaTag     = regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*?%\}`)
 	thisTag      = regexp.MustCompile(`\{\{-?\s*this\s*-?\}\}`)
 
-	setting   = regexp.MustCompile(`\b(env_var|var)\(\s*['"]([^'"]+)['"]|\btarget\.\w+|\bflags\.\w+`)
-	clock     = regexp.MustCompile(`\b(run_started_at|invocation_id)\b|\b(?:datetime|date)\.(?:now|utcnow|today)\b`)
-	warehouse = regexp.MustCompile(`\b(run_query|load_result|get_columns_in_relation|get_relation|load_relation)\(`)
+	setting = regexp.MustCompile(`\b(env_var|var)\(\s*['"]([^'"]+)['"]|\btarget\.\w+|\bflags\.\w+`)
+	clock   = regexp.MustCompile(`\b(run_started_at|invocation_id)\b|\b(?:datetime|date)\.(?:now|utcnow|today)\b`)
+	lookup  = regexp.MustCompile(`\b(run_query|load_result|get_columns_in_relation|get_relation|load_relation)\(`)
 )
 
 // macrosOf lists the macros that a node calls, directly or not, without entering dbt's own.
@@ -48,7 +48,7 @@ func (c *converter) noteFrozen(subject string, n dbt.Node) {
 	for _, id := range c.macrosOf(n) {
 		if macro := c.Manifest.Macros[id]; !c.isBuiltIn(macro) {
 			code += macro.SQL
-		} else if warehouse.MatchString(macro.Name + "(") {
+		} else if lookup.MatchString(macro.Name + "(") {
 			code += "{{ " + macro.Name + "() }}"
 		}
 	}
@@ -63,7 +63,7 @@ func (c *converter) noteFrozen(subject string, n dbt.Node) {
 	for _, found := range clock.FindAllString(tags, -1) {
 		c.report.add(frozen, subject, "%s, as it was when dbt compiled; use SQL's own clock", found)
 	}
-	if warehouse.MatchString(tags) {
+	if lookup.MatchString(tags) {
 		c.report.add(frozen, subject, "what a macro read from the warehouse, such as a list of columns, values or a latest date")
 	}
 }
