@@ -26,7 +26,7 @@ func Check(ctx context.Context, job Job) (Report, error) {
 	}
 	empty := make([]string, len(r.selected))
 	r.sql.Override = func(n *dag.Node) (string, bool) { return empty[n.Index], empty[n.Index] != "" }
-	results := r.each(ctx, r.nodes(func(n *dag.Node) bool { return n.Kind != dag.Exposure }), true, func(t *task, ctx context.Context) error {
+	results := r.each(ctx, r.nodes(func(n *dag.Node) bool { return n.Kind != dag.Exposure && !n.Idle() }), true, func(t *task, ctx context.Context) error {
 		t.result.Action = checkAction
 		found, err := t.bindRows(ctx)
 		if err != nil {

@@ -49,6 +49,7 @@ func TestCheckBindsEverythingAndWritesNothing(t *testing.T) {
 		lab.Copy("later", absent, func(m *row, b dsl.Builder) dsl.Builder { return lab.AsMerge(m, b).NewRows("input", "no_such > 1") }),
 		lab.Copy("tested", absent, func(_ *row, b dsl.Builder) dsl.Builder { return b.Test(dsl.Expect("typo", "no_such > 1")) }),
 		lab.Copy("blind", dsl.Schema{Name: "nowhere"}.Source("untyped", ""), lab.AsView),
+		dsl.Schema{Name: "nowhere"}.Source("unread", ""),
 	), "later", "tested", "source:nowhere.untyped")
 	assert.Contains(t, results["tested"].Message, "the test typo")
 	assert.Equal(t, exec.Skip, results["blind"].Status)

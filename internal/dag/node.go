@@ -121,6 +121,12 @@ func (n *Node) Description() string {
 	return strings.TrimSpace("One row per " + n.Grain.Noun + ". " + n.Doc)
 }
 
+// Idle reports whether the node is a source that declares nothing to check and that no SQL reads.
+func (n *Node) Idle() bool {
+	return n.Kind == Source && len(n.Tests)+len(n.Columns) == 0 && n.Seed == nil && n.Files+n.Marker == "" &&
+		!slices.ContainsFunc(n.Children, func(child *Node) bool { return child.Kind != Exposure })
+}
+
 // TypedColumns returns the declared columns, reading one of no stated type as text.
 func (n *Node) TypedColumns() []sqltype.Column {
 	columns := make([]sqltype.Column, len(n.Columns))

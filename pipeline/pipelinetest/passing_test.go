@@ -30,6 +30,12 @@ func TestCheckKnowsColumnsFromDeclarationsSamplesAndHeaders(t *testing.T) {
 	pt.Check(t, project, pt.Rows(rawNotes, "id::bigint, note, tags::varchar[]"))
 }
 
+func TestASourceThatNoSQLReadsNeedsNoColumns(t *testing.T) {
+	project := dsl.NewProject("shop", countries, raw.Source("spare", ""), dsl.NewExposure("board", "", rawNotes))
+	pt.Check(t, project)
+	pt.Build(t, project)
+}
+
 func TestASourceOfFilesIsReadOnlyWhenAsked(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "visits.csv")
 	require.NoError(t, os.WriteFile(path, []byte("page,hits\nhome,3\nshop,4\n"), 0o600))

@@ -115,7 +115,7 @@ func (s *sandbox) needed(given map[*dag.Node]bool) (map[*dag.Node]bool, error) {
 	}
 	needed := map[*dag.Node]bool{}
 	for _, n := range slices.Backward(s.graph.Nodes()) {
-		needed[n] = needed[n] || s.selector == "" && len(n.Children) == 0
+		needed[n] = !n.Idle() && (needed[n] || s.selector == "" && len(n.Children) == 0)
 		if !given[n] && (needed[n] || slices.Contains(selected, n)) {
 			needed[n] = true
 			for _, parent := range n.Parents {

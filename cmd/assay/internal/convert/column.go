@@ -120,8 +120,7 @@ func (c *converter) mayHave(r *relation, name string, seen map[*relation]bool) b
 		return r.canDeclare(name)
 	}
 	if r.isSource {
-		isAbsent := c.Catalog != nil && r.path == ""
-		return !isAbsent && c.mentioned[name]
+		return !c.isAbsent(r) && c.mentioned[name]
 	}
 	seen[r] = true
 	return r.words[name] || strings.Contains(r.query, "*") &&

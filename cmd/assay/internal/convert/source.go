@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/assay-pipeline/assay/cmd/assay/internal/dbt"
@@ -51,7 +52,7 @@ func (c *converter) declareSource(r *relation, schemas map[string]string) string
 			r.column(col.Name)
 		}
 	}
-	c.unbindable = c.unbindable || r.known == nil && (r.path == "" || len(r.columns) > 0)
+	c.unbindable = c.unbindable || r.known == nil && !c.isIdle(r) && (r.path == "" || len(r.columns) > 0)
 	if r.path != "" {
 		r.call("Files", gocode.String(r.path))
 	}
@@ -78,10 +79,26 @@ func (c *converter) declareSource(r *relation, schemas map[string]string) string
 		r.id, schemas[home], table, row, strings.Join(append([]string{"dsl.Landed(" + doc + ")"}, r.calls...), ".\n"))
 }
 
+// isAbsent reports whether dbt looked for a source's table and did not find it.
+func (c *converter) isAbsent(r *relation) bool {
+	return c.Catalog != nil && r.known == nil && r.path == ""
+}
+
+// isIdle reports whether a source is absent and unread, so that dbt builds without it.
+func (c *converter) isIdle(r *relation) bool {
+	return c.isAbsent(r) && !slices.ContainsFunc(c.relations, func(reader *relation) bool {
+		return slices.ContainsFunc(reader.inputs, func(in input) bool { return in.relation == r })
+	})
+}
+
 func (c *converter) freshness(r *relation) {
 	f := r.Freshness
 	warn, fail := minutes(f.WarnAfter), minutes(f.ErrorAfter)
 	if warn+fail == 0 {
+		return
+	}
+	if c.isIdle(r) { // a declared column would make a build look for the table
+		c.report.add(leftOut, r.name, "freshness, as the catalog has no such table and no model reads it")
 		return
 	}
 	column := c.plainColumn(r.LoadedAtField)

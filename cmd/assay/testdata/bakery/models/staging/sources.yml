@@ -25,6 +25,12 @@ sources:
       - name: oven_readings
         config:
           event_time: read_at
+      - name: refunds
+        description: Not landed yet.
+        config:
+          loaded_at_field: refunded_at
+          freshness:
+            error_after: {count: 1, period: day}
   - name: files
     tables:
       - name: suppliers
