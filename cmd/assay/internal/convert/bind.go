@@ -151,6 +151,10 @@ func (b *binder) rewrite(sql string, script sqlscan.Script) string {
 		if key := sqlKey(ref.Parts...); !ref.Function && len(ref.Parts) > 0 {
 			read[key] = b.bySQLName[key]
 			b.unbindable = b.unbindable || read[key] == nil
+			// A column may be qualified by the schema and table alone.
+			if short := sqlKey(ref.Parts[1:]...); len(ref.Parts) == 3 && b.bySQLName[short] == read[key] {
+				read[short] = read[key]
+			}
 		}
 	}
 	var out strings.Builder

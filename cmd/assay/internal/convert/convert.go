@@ -45,7 +45,7 @@ type converter struct {
 	byRef map[string][]*relation
 	// mentioned has every word that the project uses as SQL, or as the name of a column.
 	mentioned map[string]bool
-	// unbindable is set when some SQL reads a table whose columns no declaration gives.
+	// unbindable is set when some SQL reads a table whose columns no declaration gives, or needs a hook.
 	unbindable bool
 
 	checks []string

@@ -71,6 +71,19 @@ func sqlSamples() map[string]sample {
 			entries: []object{a.config(object{"post-hook": []object{{"sql": "analyze {{this}} -- {{ target.name }}"}, {"sql": "{{ vacuum(this) }}"}}})},
 			want:    []string{"`analyze ` + env.This() + ` -- ` + env.Target()", "a: a hook whose Jinja dbt did not compile: {{ vacuum(this) }}"},
 		},
+		"a header runs on the model's connection": {
+			entries: []object{a.config(object{"sql_header": "create temp macro twice(x) as x * 2;"})},
+			want:    []string{"Before(dsl.Statement(`create temp macro twice(x) as x * 2;`))"},
+			refuse:  []string{"sql_header", "TestSQLBinds"},
+		},
+		"a post-hook that changes rows comes after the tests": {
+			entries: []object{a.config(object{"post-hook": []object{{"sql": "DELETE FROM {{ this }} where id < 0"}}})},
+			want:    []string{"a: a post-hook changes its table", "TestSQLBinds"},
+		},
+		"a column is qualified by its schema and table": {
+			entries: []object{a, model("b", `select main.a.id from db.main.a`).after("model.a")},
+			want:    []string{`select a.id from a`},
+		},
 		"frozen values are found inside macros": {
 			entries: []object{
 				a.with(object{"raw_code": "select var('no'), {{ since() }} {# {{ var('nor') }} #}", "depends_on": object{"macros": []string{"macro.since"}}}),
@@ -128,6 +141,11 @@ func storageSamples() map[string]sample {
 		"a key that is an expression": {
 			entries: []object{snapshot.config(object{"unique_key": "concat(id, '-', cast(day as varchar))"})},
 			want:    []string{"m.ID.Nullable(), m.Day.Nullable())", "dsl.ByChange()."},
+		},
+		"a snapshot is dated by an expression": {
+			entries: []object{snapshot.config(object{"strategy": "timestamp", "updated_at": "to_timestamp(day)"})},
+			want:    []string{"dsl.ByTimestamp(m.DbtUpdatedAt)", "select *, to_timestamp(day) as dbt_updated_at from ("},
+			refuse:  []string{"UpdatedAt:", "To port by hand"},
 		},
 		"a batch's window is taken out": {
 			entries: []object{

@@ -68,10 +68,14 @@ func (c *converter) noteFrozen(subject string, n dbt.Node) {
 	}
 }
 
+// equipsSQL matches a hook that SQL may not bind without.
+var equipsSQL = regexp.MustCompile(`(?i)\b(macro|function|sequence|variable|create\s+type|load\s+'?\w+)\b`)
+
 // hook returns a dsl.Statement. dbt compiles a model's hooks only as it runs them, so they still hold
 // Jinja; a hook that uses more of it than names is reported instead.
 func (c *converter) hook(subject string, r *relation, sql string) (string, bool) {
 	sql = strings.TrimSpace(jinjaComment.ReplaceAllString(sql, ""))
+	c.unbindable = c.unbindable || equipsSQL.MatchString(sql)
 	var terms []string
 	literal, done := "", 0
 	for _, at := range jinjaTag.FindAllStringIndex(sql, -1) {

@@ -1,9 +1,11 @@
 package convert
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -68,9 +70,16 @@ func (c *converter) configure(r *relation) {
 	for _, privilege := range slices.Sorted(maps.Keys(config.Grants)) {
 		r.call("Grant", gocode.Strings(append([]string{strings.TrimPrefix(privilege, "+")}, config.Grants[privilege]...)...))
 	}
-	c.hooks(r, "Before", config.PreHooks)
+	// A model's hooks share its connection, so what a header sets or defines still holds for its SQL.
+	c.hooks(r, "Before", append(slices.Clone(config.PreHooks), dbt.Hook{SQL: string(config.Header)}))
 	c.hooks(r, "After", config.PostHooks)
+	if slices.ContainsFunc(config.PostHooks, func(h dbt.Hook) bool { return changesThis.MatchString(h.SQL) }) {
+		c.report.add(differs, r.name, "a post-hook changes its table, and tests now run before that; move the change into its SQL")
+	}
 }
+
+var changesThis = regexp.MustCompile(`(?i)\b(?:update|delete\s+from|(?:insert|merge)\s+into)\s+` + thisTag.String() +
+	`|\balter\s+table\s+` + thisTag.String() + `\s+(?:add|drop|rename)\s+column\b`)
 
 func (c *converter) noteDatabase(r *relation) {
 	if c.onDuckDB() {
@@ -78,7 +87,7 @@ func (c *converter) noteDatabase(r *relation) {
 	}
 }
 
-func (c *converter) hooks(r *relation, method string, hooks []struct{ SQL string }) {
+func (c *converter) hooks(r *relation, method string, hooks []dbt.Hook) {
 	var statements []string
 	for _, h := range hooks {
 		if statement, ok := c.hook(r.name, r, h.SQL); ok {
@@ -103,7 +112,7 @@ func (r *relation) pairs(method string, all ...map[string]dbt.Text) {
 
 // accountedFor is the config keys that are carried over, or that have no bearing on what is built.
 var accountedFor = wordSet(`enabled alias schema database catalog target_schema target_database tags meta materialized description
-	docs persist_docs quoting quote_columns grants contract pre-hook post-hook static_analysis
+	docs persist_docs quoting quote_columns grants contract pre-hook post-hook sql_header static_analysis
 	unique_key incremental_strategy on_schema_change full_refresh merge_update_columns merge_exclude_columns
 	event_time batch_size begin lookback concurrent_batches on_configuration_change schedule
 	strategy updated_at check_cols hard_deletes invalidate_hard_deletes snapshot_meta_column_names
@@ -115,8 +124,9 @@ func (c *converter) noteConfig(subject string, n dbt.Node) {
 	for key, value := range n.Config.All {
 		isDefault := key == "file_format" && string(value) == `"delta"` || key == "access" && string(value) == `"protected"`
 		if isTestLabel := n.ResourceType == "test" && (key == "tags" || key == "meta"); dbt.IsSet(value) && (isTestLabel || !accountedFor[key] && !isDefault) {
-			compact, _ := json.Marshal(value) // it was read as JSON
-			c.report.add(leftOut, subject, "the config %s: %s", key, compact)
+			var compact bytes.Buffer
+			_ = json.Compact(&compact, value) // it was read as JSON
+			c.report.add(leftOut, subject, "the config %s: %s", key, &compact)
 		}
 	}
 }

@@ -256,22 +256,26 @@ func (c *converter) snapshot(r *relation) string {
 		compared = append(compared, c.plainColumn(item))
 	}
 	var versioning string
-	switch updatedAt := c.plainColumn(string(config.UpdatedAt)); {
+	fields := []string{"ValidFrom", "ValidTo", "VersionID", "UpdatedAt"}
+	switch updatedAt, kept := c.plainColumn(string(config.UpdatedAt)), r.snapshotColumn("dbt_updated_at"); {
 	case dbt.IsSet(config.All["dbt_valid_to_current"]):
 		return "it sets dbt_valid_to_current, and in Assay the current version ends in NULL"
 	case config.Strategy == "timestamp" && r.isTime(updatedAt):
 		versioning = gocode.Call("dsl.ByTimestamp", r.own(updatedAt)...)
+	case config.Strategy == "timestamp" && r.isTime(kept):
+		// dbt keeps the expression's value in a column of its own, which the query can give as well.
+		r.query = selectFrom("*, "+string(config.UpdatedAt)+" as "+kept, r.query, "undated")
+		versioning, fields[3] = gocode.Call("dsl.ByTimestamp", r.own(kept)...), ""
 	case config.Strategy == "check" && slices.Equal(compared, []string{"all"}):
 		versioning = "dsl.ByChange()"
 	case config.Strategy == "check" && r.canDeclareAll(compared):
 		versioning = gocode.Call("dsl.ByChange", r.own(compared...)...)
 	default:
-		return "its strategy is not timestamp on a date or timestamp column, or check on plain columns"
+		return "its strategy is not timestamp on a date or timestamp, or check on plain columns"
 	}
 	if config.Strategy == "check" && config.UpdatedAt != "" {
 		c.report.add(differs, r.name, "new versions are dated by the build, no longer by %s", config.UpdatedAt)
 	}
-	fields := []string{"ValidFrom", "ValidTo", "VersionID", "UpdatedAt"}
 	if config.HardDeletes == "new_record" {
 		versioning, fields = versioning+".MarkDeleted()", append(fields, "IsDeleted")
 		r.column(r.snapshotColumn("dbt_is_deleted")).goType = "string" // dbt writes True and False
@@ -286,7 +290,9 @@ func (c *converter) snapshot(r *relation) string {
 		}
 	}
 	for i, field := range fields {
-		fields[i] = field + ": " + gocode.String(r.snapshotColumn(snapshotColumns[i])) + ",\n"
+		if field != "" {
+			fields[i] = field + ": " + gocode.String(r.snapshotColumn(snapshotColumns[i])) + ",\n"
+		}
 	}
 	r.call("Snapshot", versioning+".Columns(dsl.SnapshotColumns{\n"+strings.Join(fields, "")+"})")
 	return ""

@@ -123,6 +123,9 @@ type Constraint struct {
 	ToColumns                  Strings `json:"to_columns"`
 }
 
+// Hook is SQL that may still hold Jinja.
+type Hook struct{ SQL string }
+
 // Config is a node's resolved configuration.
 type Config struct {
 	// All has every key, those below included.
@@ -133,8 +136,9 @@ type Config struct {
 	Meta                 map[string]Text
 	Grants               map[string]Strings
 	Contract             struct{ Enforced bool }
-	PreHooks             []struct{ SQL string } `json:"pre-hook"`
-	PostHooks            []struct{ SQL string } `json:"post-hook"`
+	PreHooks             []Hook `json:"pre-hook"`
+	PostHooks            []Hook `json:"post-hook"`
+	Header               Text   `json:"sql_header"`
 
 	UniqueKey           Strings `json:"unique_key"`
 	IncrementalStrategy string  `json:"incremental_strategy"`
