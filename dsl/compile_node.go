@@ -208,11 +208,16 @@ func (f definer) source() {
 	if d.loadedAt != nil {
 		age := d.maxAge
 		age.Column, n.Freshness = f.ownOne("Fresh", d.loadedAt), &age
-		if age.Column != "" && !slices.Contains([]sqltype.Family{sqltype.Date, sqltype.Timestamp, ""}, d.loadedAt.column().typ.Family) {
+		if age.Column != "" && !isMoment(d.loadedAt) {
 			f.fail("Fresh needs a date or timestamp column, and %s is %s", age.Column, d.loadedAt.column().typ)
 		}
 		if age.WarnAfter < 0 || age.ErrorAfter < 0 || age.WarnAfter+age.ErrorAfter == 0 || age.ErrorAfter > 0 && age.WarnAfter > age.ErrorAfter {
 			f.fail("Fresh needs a positive age, and must not warn later than it fails")
 		}
 	}
+}
+
+// isMoment reports whether a column is a date or timestamp, or may be one.
+func isMoment(c Column) bool {
+	return slices.Contains([]sqltype.Family{sqltype.Date, sqltype.Timestamp, ""}, c.column().typ.Family)
 }

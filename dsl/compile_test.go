@@ -210,6 +210,9 @@ func TestContradictoryDefinitionsAreRefused(t *testing.T) {
 		"its versioning is empty; use ByTimestamp or ByChange": func(m *event) dsl.Def {
 			return dsl.OneRowPer("e", m.ID).Snapshot(dsl.Versioning{}).SQL(one)
 		},
+		"DatedBy goes with ByChange, and needs a date or timestamp column": func(m *event) dsl.Def {
+			return dsl.OneRowPer("e", m.ID).Snapshot(dsl.ByChange().DatedBy(m.ID)).SQL(one)
+		},
 		"SnapshotColumns needs ValidFrom and ValidTo, and IsDeleted with MarkDeleted": func(m *event) dsl.Def {
 			return dsl.OneRowPer("e", m.ID).Snapshot(dsl.ByChange().MarkDeleted().Columns(dsl.SnapshotColumns{ValidFrom: "a", ValidTo: "b"})).SQL(one)
 		},

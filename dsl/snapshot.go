@@ -9,11 +9,12 @@ import (
 
 // Versioning says when a snapshot starts a new version of a row.
 type Versioning struct {
-	stated    bool
-	updatedAt Column
-	compared  []Column
-	deleted   dag.Deletion
-	columns   *SnapshotColumns
+	stated, byChange bool
+	updatedAt        Column
+	compared         []Column
+	datedBy          *Column
+	deleted          dag.Deletion
+	columns          *SnapshotColumns
 }
 
 // SnapshotColumns names the columns that a snapshot adds to its query's. An empty name leaves an
@@ -44,7 +45,13 @@ func ByTimestamp[T time.Time | Date](updatedAt Col[T]) Versioning {
 // ByChange starts a version, dated by the build, when one of the columns has changed. With no
 // columns it compares all.
 func ByChange(columns ...Column) Versioning {
-	return Versioning{stated: true, compared: slices.Clone(columns)}
+	return Versioning{stated: true, byChange: true, compared: slices.Clone(columns)}
+}
+
+// DatedBy dates the versions of [ByChange] by a date or timestamp column instead of by the build.
+func (v Versioning) DatedBy(column Column) Versioning {
+	v.datedBy = &column
+	return v
 }
 
 // CloseDeleted ends the current version of a key that has left the query. By default it stays current.

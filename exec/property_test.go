@@ -94,8 +94,8 @@ func TestIncrementalBuildsEqualTheirInput(t *testing.T) {
 
 // scd2 is a slowly changing dimension in plain Go, as the manual describes it.
 type scd2 struct {
-	byTime, closes, marks bool
-	versions              map[int][]*scdVersion
+	byTime, dated, closes, marks bool
+	versions                     map[int][]*scdVersion
 }
 
 type scdVersion struct {
@@ -122,7 +122,7 @@ func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, 
 func (s *scd2) take(now time.Time, input map[int]values) {
 	for id, r := range input {
 		next := scdVersion{v: r[1], ts: r[2].(time.Time), from: now}
-		if s.byTime {
+		if s.byTime || s.dated {
 			next.from = next.ts
 		}
 		past := s.versions[id]
@@ -172,11 +172,14 @@ func TestSnapshotsEqualAPlainModelOfSCD2(t *testing.T) {
 		rapid.Check(t, func(t *rapid.T) {
 			l := engine.Fresh(t)
 			deletes := rapid.SampledFrom([]string{"mark", "close", "ignore"}).Draw(t, "deletes")
-			want := scd2{byTime: rapid.Bool().Draw(t, "by time"), closes: deletes == "close", marks: deletes == "mark", versions: map[int][]*scdVersion{}}
+			by := rapid.SampledFrom([]string{"change", "time", "dated change"}).Draw(t, "by")
+			want := scd2{byTime: by == "time", dated: by == "dated change", closes: deletes == "close", marks: deletes == "mark", versions: map[int][]*scdVersion{}}
 			model := lab.Copy("m", l.Source("raw"), func(m *row, b dsl.Builder) dsl.Builder {
 				versioning := dsl.ByChange(m.V)
 				if want.byTime {
 					versioning = dsl.ByTimestamp(m.TS)
+				} else if want.dated {
+					versioning = versioning.DatedBy(m.TS)
 				}
 				if want.closes {
 					versioning = versioning.CloseDeleted()

@@ -112,7 +112,7 @@ func (v versionSQL) absent() string {
 
 func (v versionSQL) differs() string {
 	h := v.node.History
-	if h.UpdatedAt != "" {
+	if !h.ByChange {
 		// The stored time counts, not the version's start, which may have been pushed later.
 		stored, _ := v.table.find(h.UpdatedAt)
 		return fmt.Sprintf("coalesce(%s > %s, %[1]s > %[3]s)",

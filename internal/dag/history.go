@@ -92,11 +92,13 @@ const (
 
 // History configures a snapshot.
 type History struct {
-	// UpdatedAt is set for a snapshot by timestamp. Otherwise Compared decides; empty means all.
+	// UpdatedAt dates the versions; without it the build does. It also starts them, unless ByChange.
 	UpdatedAt string
-	Compared  []string
-	Deleted   Deletion
-	Columns   HistoryColumns
+	// ByChange starts a version when one of Compared differs; empty means all.
+	ByChange bool
+	Compared []string
+	Deleted  Deletion
+	Columns  HistoryColumns
 }
 
 // HistoryColumns names the columns that a snapshot adds; an empty name leaves one out.

@@ -21,3 +21,6 @@ snapshots:
   - name: customer_moments
     relation: ref('customer_visits')
     config: {unique_key: customer_id, strategy: timestamp, updated_at: seen_at}
+  - name: customer_countries
+    relation: ref('stg_customers')
+    config: {unique_key: customer_id, strategy: check, check_cols: [country_code], updated_at: updated_at}

@@ -1,0 +1,79 @@
+package convert
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/assay-pipeline/assay/cmd/assay/internal/dbt"
+	"github.com/assay-pipeline/assay/cmd/assay/internal/gocode"
+)
+
+var snapshotColumns = []string{"dbt_valid_from", "dbt_valid_to", "dbt_scd_id", "dbt_updated_at", "dbt_is_deleted"}
+
+func (r *relation) snapshotColumn(standard string) string {
+	return cmp.Or(string(r.Config.SnapshotColumns[standard]), standard)
+}
+
+// snapshot returns why the snapshot cannot be carried over, if it cannot.
+func (c *converter) snapshot(r *relation) string {
+	config := r.Config
+	if r.key = c.keyColumns(r); !r.canDeclareAll(r.key) {
+		return "its unique_key is not among its columns"
+	}
+	var compared []string
+	for _, item := range config.CheckCols {
+		compared = append(compared, c.plainColumn(item))
+	}
+	if dbt.IsSet(config.All["dbt_valid_to_current"]) {
+		return "it sets dbt_valid_to_current, and in Assay the current version ends in NULL"
+	}
+	comparesAll := config.Strategy == "check" && slices.Equal(compared, []string{"all"})
+	fields := []string{"ValidFrom", "ValidTo", "VersionID", "UpdatedAt"}
+	var dated []string
+	switch updatedAt, kept := c.plainColumn(string(config.UpdatedAt)), r.snapshotColumn("dbt_updated_at"); {
+	case config.UpdatedAt == "":
+	case r.isTime(updatedAt):
+		dated = r.own(updatedAt)
+	case !comparesAll && r.isTime(kept):
+		// dbt keeps the expression's value in a column of its own, which the query can give as well.
+		r.query = selectFrom("*, "+string(config.UpdatedAt)+" as "+kept, r.query, "undated")
+		dated, fields[3] = r.own(kept), ""
+	}
+	var versioning string
+	switch {
+	case config.Strategy == "timestamp" && dated != nil:
+		versioning = gocode.Call("dsl.ByTimestamp", dated...)
+	case comparesAll:
+		versioning = "dsl.ByChange()"
+	case config.Strategy == "check" && r.canDeclareAll(compared):
+		versioning = gocode.Call("dsl.ByChange", r.own(compared...)...)
+	default:
+		return "its strategy is not timestamp on a date or timestamp, or check on plain columns"
+	}
+	if config.Strategy == "check" && dated != nil {
+		versioning += "." + gocode.Call("DatedBy", dated...)
+	} else if config.Strategy == "check" && config.UpdatedAt != "" {
+		c.report.add(differs, r.name, "new versions are dated by the build, no longer by %s", config.UpdatedAt)
+	}
+	if config.HardDeletes == "new_record" {
+		versioning, fields = versioning+".MarkDeleted()", append(fields, "IsDeleted")
+		r.column(r.snapshotColumn("dbt_is_deleted")).goType = "string" // dbt writes True and False
+	} else if config.HardDeletes == "invalidate" || strings.EqualFold(string(config.InvalidateHardDeletes), "true") {
+		versioning += ".CloseDeleted()"
+	}
+	for _, standard := range []string{"dbt_valid_from", "dbt_valid_to", "dbt_updated_at"} {
+		// dbt gives these the type of updated_at.
+		if at := r.knownAt(r.snapshotColumn(standard)); at >= 0 && !strings.EqualFold(r.known[at].Type, "timestamp") {
+			col := r.column(r.known[at].Name)
+			col.goType, col.sqlType = goType(r.known[at].Type, true)
+		}
+	}
+	for i, field := range fields {
+		if field != "" {
+			fields[i] = field + ": " + gocode.String(r.snapshotColumn(snapshotColumns[i])) + ",\n"
+		}
+	}
+	r.call("Snapshot", versioning+".Columns(dsl.SnapshotColumns{\n"+strings.Join(fields, "")+"})")
+	return ""
+}
