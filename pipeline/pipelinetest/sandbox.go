@@ -13,8 +13,8 @@ import (
 	"github.com/assay-pipeline/assay/exec"
 	"github.com/assay-pipeline/assay/internal/compose"
 	"github.com/assay-pipeline/assay/internal/dag"
-	"github.com/assay-pipeline/assay/internal/seed"
 	"github.com/assay-pipeline/assay/internal/drain"
+	"github.com/assay-pipeline/assay/internal/seed"
 	"github.com/assay-pipeline/assay/warehouse"
 	"github.com/assay-pipeline/assay/warehouse/duckdb"
 )
