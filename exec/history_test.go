@@ -1,6 +1,7 @@
 package exec_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -163,6 +164,42 @@ func TestValidityThatIsDeclaredAsDatesHasOneVersionADay(t *testing.T) {
 		}))
 	}
 	l.Expect("select v, valid_from::text, valid_to::text from @m", "a|2026-01-10|2026-01-11", "b|2026-01-11|NULL")
+}
+
+func TestVersionsStayApartInValidityOfCoarseTimestamps(t *testing.T) {
+	l := newLab(t)
+	for coarse, next := range map[string]string{"timestamp_s": "2026-01-10 00:00:01", "timestamp_ms": "2026-01-10 00:00:00.001"} {
+		l := l.Fresh(t)
+		l.Exec(fmt.Sprintf("create table @m as select 1 as id, 'a' as v, %s '2026-01-10' as valid_from, null::%[1]s as valid_to", coarse))
+		l.Now = day(10)
+		l.Build(dsl.Model("m", func(m *dsl.Relation) dsl.Def {
+			return dsl.OneRowPer("thing", dsl.ColumnOf[int64](m, "id")).Snapshot(dsl.ByChange()).SQL("select 1 as id, 'b' as v")
+		}))
+		l.Expect("select v, valid_from::text, valid_to::text from @m", "a|2026-01-10 00:00:00|"+next, "b|"+next+"|NULL")
+	}
+}
+
+func TestAVersionEndsJustWhereTheNextStartsOrIsRefused(t *testing.T) {
+	withDates := func(names ...string) dsl.Item {
+		return dsl.Model("m", func(m *dsl.Relation) dsl.Def {
+			for _, name := range names {
+				dsl.ColumnOf[dsl.Date](m, name)
+			}
+			return dsl.OneRowPer("thing", dsl.ColumnOf[int64](m, "id")).Snapshot(dsl.ByChange()).SQL("select 1 as id, 'b' as v")
+		})
+	}
+	const cause = "too coarse to end a version just where the next starts"
+	l := newLab(t)
+	l.Now = day(10).Add(time.Hour)
+	assert.Contains(t, l.Run(exec.Build, l.Job(withDates("valid_to")), "m")["m"].Message, cause)
+
+	l.Exec("create table @m as select 1 as id, 'a' as v, timestamp '2026-01-01' as valid_from, null::date as valid_to")
+	assert.Contains(t, l.Run(exec.Build, l.Job(withDates()), "m")["m"].Message, cause)
+	l.Expect("select v, valid_to from @m", "a|NULL")
+
+	l.Exec("create or replace table @m as select 1 as id, 'a' as v, date '2026-01-01' as valid_from, null::timestamp as valid_to")
+	l.Build(withDates())
+	l.Expect("select v, valid_from::text, valid_to::text from @m", "a|2026-01-01|2026-01-10 00:00:00", "b|2026-01-10|NULL")
 }
 
 func TestASnapshotRefusesATableWhoseCurrentVersionsHaveAnEnd(t *testing.T) {

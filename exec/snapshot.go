@@ -22,6 +22,16 @@ func (t *task) addedTo(query columns) (columns, error) {
 	return own, nil
 }
 
+// checkValidity refuses types that would leave a gap between one version and the next.
+func (t *task) checkValidity(table columns) error {
+	from, _ := table.find(t.node.History.Columns.ValidFrom)
+	to, _ := table.find(t.node.History.Columns.ValidTo)
+	if to.Type.Tick() > max(from.Type.Tick(), time.Microsecond) {
+		return fmt.Errorf("%s is %s, too coarse to end a version just where the next starts; give it the type of %s, %s", to.Name, to.Type, from.Name, from.Type)
+	}
+	return nil
+}
+
 func (t *task) snapshot(ctx context.Context) error {
 	h := t.node.History
 	t.result.Action = string(dag.Snapshot)
@@ -39,6 +49,9 @@ func (t *task) snapshot(ctx context.Context) error {
 	}
 	own, err := t.addedTo(found)
 	if err != nil {
+		return err
+	}
+	if err := t.checkValidity(slices.Concat(table, own.without(table))); err != nil {
 		return err
 	}
 	t.next.Filled = own.names()

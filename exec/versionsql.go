@@ -43,7 +43,7 @@ func (v versionSQL) justAfter(time string) string {
 	if v.startType().Family == sqltype.Date {
 		return time + " + interval 1 day"
 	}
-	return time + " + interval 1 microsecond"
+	return fmt.Sprintf("%s + interval %d microsecond", time, max(1, v.startType().Tick().Microseconds()))
 }
 
 // version selects a current version that has an alias's values.
@@ -88,7 +88,7 @@ func (v versionSQL) ended(at string) string {
 	return v.selectList(v.table, func(c warehouse.Column) string {
 		switch {
 		case strings.EqualFold(c.Name, names.ValidTo):
-			return v.sql.Cast(at, c.Type)
+			return v.sql.Cast(v.sql.Cast(at, v.startType()), c.Type)
 		case strings.EqualFold(c.Name, names.IsCurrent):
 			return v.flag(false, c.Type)
 		}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 var sized = regexp.MustCompile(`^([a-z0-9_ ]+?)\s*(?:\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\))?$`)
@@ -83,7 +84,7 @@ func (t Type) Holds(from Type) bool {
 		return t.Precision-t.Scale > from.Width()*3/10 // digits per bit
 	case t.Family == Timestamp && from.Family == Timestamp:
 		// Sessions are in UTC, so zones do not matter. Nanoseconds reach only from 1677 to 2262.
-		return t.subsecondDigits() >= from.subsecondDigits() && t.subsecondDigits() < 9
+		return t.Tick() <= from.Tick() && t.Tick() > time.Nanosecond
 	case t.Family == Text && from.Family == Text:
 		return !strings.Contains(t.SQL, "(")
 	}
@@ -92,14 +93,18 @@ func (t Type) Holds(from Type) bool {
 
 func (t Type) unsigned() bool { return strings.HasPrefix(strings.ToLower(t.SQL), "u") }
 
-func (t Type) subsecondDigits() int {
+// Tick is the least difference between two values of a date or timestamp type.
+func (t Type) Tick() time.Duration {
+	if t.Family == Date {
+		return 24 * time.Hour
+	}
 	switch strings.ToLower(t.SQL) {
 	case "timestamp_s":
-		return 0
+		return time.Second
 	case "timestamp_ms":
-		return 3
+		return time.Millisecond
 	case "timestamp_ns":
-		return 9
+		return time.Nanosecond
 	}
-	return 6
+	return time.Microsecond
 }
