@@ -337,7 +337,8 @@ func TestSourcesAndExposuresKeepTheirSettings(t *testing.T) {
 
 	source, exposure := g.Node(dsl.SelectorOf(landed)), g.Node("exposure:board")
 	assert.Equal(t, []any{"As landed.", []string{"hourly"}, "cdc"}, []any{source.Description(), source.Tags, source.Meta["loader"]})
-	assert.Equal(t, &dag.Seed{FS: files, Path: "t.csv", Separator: ';', Encoding: "windows-1252", DateOrder: "DMY", DecimalMark: ',', EveryRow: true}, source.Seed)
+	options := dag.SeedOptions{Separator: ';', Encoding: "windows-1252", DateOrder: "DMY", DecimalMark: ',', EveryRow: true}
+	assert.Equal(t, &dag.Seed{FS: files, Path: "t.csv", SeedOptions: options}, source.Seed)
 	assert.Equal(t, &dag.ExposureInfo{Type: "dashboard", Owner: "finance", URL: "https://example.com"}, exposure.Exposure)
 	assert.Equal(t, []string{"monthly"}, exposure.Tags)
 }

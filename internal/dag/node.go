@@ -183,13 +183,20 @@ type SQL struct {
 
 // Seed is a CSV file.
 type Seed struct {
-	FS          fs.FS
-	Path        string
-	Separator   rune
-	Encoding    string
-	DateOrder   string
-	DecimalMark rune
-	EveryRow    bool
+	FS   fs.FS
+	Path string
+	SeedOptions
+}
+
+// SeedOptions settle what a file leaves open. The zero value suits most files.
+type SeedOptions struct {
+	Separator rune
+	// Encoding is a WHATWG label such as "windows-1252". A byte-order mark overrides it.
+	// DateOrder is "DMY" or "MDY".
+	Encoding, DateOrder string
+	DecimalMark         rune
+	// EveryRow takes no row for a blank, a total or a second header.
+	EveryRow bool
 }
 
 // GoFunc makes a model's rows in Go. Values are as package sqltype lists them.

@@ -18,16 +18,8 @@ import (
 // MaxBytes is the size of the largest file that Open reads.
 const MaxBytes = 256 << 20
 
-// Options settle what a file leaves open. The zero value suits most files.
-type Options struct {
-	Separator rune
-	// Encoding is a WHATWG label such as "windows-1252". A byte-order mark overrides it.
-	// DateOrder is "DMY" or "MDY".
-	Encoding, DateOrder string
-	DecimalMark         rune
-	// EveryRow takes no row for a blank, a total or a second header.
-	EveryRow bool
-}
+// Options settle what a file leaves open.
+type Options = dag.SeedOptions
 
 // File is a seed whose header has been found. It is safe for concurrent use.
 type File struct {
@@ -68,8 +60,7 @@ func Open(fsys fs.FS, path string, declared []sqltype.Column, opts Options) (*Fi
 
 // Of opens a seed's file, or a source's sample.
 func Of(n *dag.Node) (*File, error) {
-	s := n.Seed
-	return Open(s.FS, s.Path, n.TypedColumns(), Options{s.Separator, s.Encoding, s.DateOrder, s.DecimalMark, s.EveryRow})
+	return Open(n.Seed.FS, n.Seed.Path, n.TypedColumns(), n.Seed.SeedOptions)
 }
 
 // Columns lists the declared columns in order, then the file's other columns as text.
