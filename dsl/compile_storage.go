@@ -161,13 +161,13 @@ func (f definer) snapshot(v Versioning) {
 	if names.ValidFrom == "" || names.ValidTo == "" || v.deleted == dag.MarkDeleted && names.IsDeleted == "" {
 		f.fail("SnapshotColumns needs ValidFrom and ValidTo, and IsDeleted with MarkDeleted")
 	}
-	h := &dag.History{ByChange: v.byChange, Compared: f.own(f.d.site, "ByChange", v.compared...), Deleted: v.deleted, Columns: dag.HistoryColumns(names)}
+	h := &dag.History{ByChange: v.stated && v.updatedAt == nil, Compared: f.own(f.d.site, "ByChange", v.compared...), Deleted: v.deleted, Columns: dag.HistoryColumns(names)}
 	if v.updatedAt != nil {
 		h.UpdatedAt = f.ownOne("ByTimestamp", v.updatedAt)
 	}
 	if v.datedBy != nil {
 		h.UpdatedAt = f.ownOne("DatedBy", *v.datedBy)
-		if !v.byChange || h.UpdatedAt != "" && !isMoment(*v.datedBy) {
+		if !h.ByChange || h.UpdatedAt != "" && !isMoment(*v.datedBy) {
 			f.fail("DatedBy goes with ByChange, and needs a date or timestamp column")
 		}
 	}

@@ -9,12 +9,12 @@ import (
 
 // Versioning says when a snapshot starts a new version of a row.
 type Versioning struct {
-	stated, byChange bool
-	updatedAt        Column
-	compared         []Column
-	datedBy          *Column
-	deleted          dag.Deletion
-	columns          *SnapshotColumns
+	stated    bool
+	updatedAt Column
+	compared  []Column
+	datedBy   *Column
+	deleted   dag.Deletion
+	columns   *SnapshotColumns
 }
 
 // SnapshotColumns names the columns that a snapshot adds to its query's. An empty name leaves an
@@ -45,7 +45,7 @@ func ByTimestamp[T time.Time | Date](updatedAt Col[T]) Versioning {
 // ByChange starts a version, dated by the build, when one of the columns has changed. With no
 // columns it compares all.
 func ByChange(columns ...Column) Versioning {
-	return Versioning{stated: true, byChange: true, compared: slices.Clone(columns)}
+	return Versioning{stated: true, compared: slices.Clone(columns)}
 }
 
 // DatedBy dates the versions of [ByChange] by a date or timestamp column instead of by the build.

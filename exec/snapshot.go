@@ -51,7 +51,8 @@ func (t *task) snapshot(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := t.checkValidity(slices.Concat(table, own.without(table))); err != nil {
+	missing := own.without(table)
+	if err := t.checkValidity(slices.Concat(table, missing)); err != nil {
 		return err
 	}
 	t.next.Filled = own.names()
@@ -79,11 +80,11 @@ func (t *task) snapshot(ctx context.Context) error {
 		return err
 	}
 	// The table's own types stand for the columns that the snapshot adds.
-	shape, err := reshape(table, slices.Concat(found, table.without(table.without(own)), own.without(table)), widenColumns)
+	shape, err := reshape(table, slices.Concat(found, table.without(table.without(own)), missing), widenColumns)
 	if err != nil {
 		return err
 	}
-	if len(own.without(table)) > 0 {
+	if len(missing) > 0 {
 		shape.rewrite = true
 		shape.fill = map[string]string{h.Columns.IsCurrent: t.sql.Dialect.Ident(h.Columns.ValidTo) + " is null", h.Columns.IsDeleted: "false"}
 	}
