@@ -9,10 +9,13 @@ import (
 	"github.com/assay-pipeline/assay/cmd/assay/internal/gocode"
 )
 
-var snapshotColumns = []string{"dbt_valid_from", "dbt_valid_to", "dbt_scd_id", "dbt_updated_at", "dbt_is_deleted"}
-
 func (r *relation) snapshotColumn(standard string) string {
 	return cmp.Or(string(r.Config.SnapshotColumns[standard]), standard)
+}
+
+// snapshotField spells the field of dsl.SnapshotColumns that names one of dbt's columns.
+func (r *relation) snapshotField(field, standard string) string {
+	return field + ": " + gocode.String(r.snapshotColumn(standard)) + ",\n"
 }
 
 // snapshot returns why the snapshot cannot be carried over, if it cannot.
@@ -29,7 +32,7 @@ func (c *converter) snapshot(r *relation) string {
 		return "it sets dbt_valid_to_current, and in Assay the current version ends in NULL"
 	}
 	comparesAll := config.Strategy == "check" && slices.Equal(compared, []string{"all"})
-	fields := []string{"ValidFrom", "ValidTo", "VersionID", "UpdatedAt"}
+	updatedAtField := r.snapshotField("UpdatedAt", "dbt_updated_at")
 	var dated []string
 	switch updatedAt, kept := c.plainColumn(string(config.UpdatedAt)), r.snapshotColumn("dbt_updated_at"); {
 	case config.UpdatedAt == "":
@@ -38,7 +41,7 @@ func (c *converter) snapshot(r *relation) string {
 	case !comparesAll && r.isTime(kept):
 		// dbt keeps the expression's value in a column of its own, which the query can give as well.
 		r.query = selectFrom("*, "+string(config.UpdatedAt)+" as "+kept, r.query, "undated")
-		dated, fields[3] = r.own(kept), ""
+		dated, updatedAtField = r.own(kept), ""
 	}
 	var versioning string
 	switch {
@@ -56,8 +59,11 @@ func (c *converter) snapshot(r *relation) string {
 	} else if config.Strategy == "check" && config.UpdatedAt != "" {
 		c.report.add(differs, r.name, "new versions are dated by the build, no longer by %s", config.UpdatedAt)
 	}
+	fields := r.snapshotField("ValidFrom", "dbt_valid_from") + r.snapshotField("ValidTo", "dbt_valid_to") +
+		r.snapshotField("VersionID", "dbt_scd_id") + updatedAtField
 	if config.HardDeletes == "new_record" {
-		versioning, fields = versioning+".MarkDeleted()", append(fields, "IsDeleted")
+		versioning += ".MarkDeleted()"
+		fields += r.snapshotField("IsDeleted", "dbt_is_deleted")
 		r.column(r.snapshotColumn("dbt_is_deleted")).goType = "string" // dbt writes True and False
 	} else if config.HardDeletes == "invalidate" || strings.EqualFold(string(config.InvalidateHardDeletes), "true") {
 		versioning += ".CloseDeleted()"
@@ -69,11 +75,6 @@ func (c *converter) snapshot(r *relation) string {
 			col.goType, col.sqlType = goType(r.known[at].Type, true)
 		}
 	}
-	for i, field := range fields {
-		if field != "" {
-			fields[i] = field + ": " + gocode.String(r.snapshotColumn(snapshotColumns[i])) + ",\n"
-		}
-	}
-	r.call("Snapshot", versioning+".Columns(dsl.SnapshotColumns{\n"+strings.Join(fields, "")+"})")
+	r.call("Snapshot", versioning+".Columns(dsl.SnapshotColumns{\n"+fields+"})")
 	return ""
 }
